@@ -181,3 +181,17 @@ def test_a_label_may_look_like_a_setting(alloclab):
     cases = alloclab.result("query", *(f"-a{spec}" for spec in specs))["cases"]
     assert [case["name"] for case in cases] == ["@a", "mine@home", "b@c"]
     assert [bool(case.get("environment")) for case in cases] == [False, False, True]
+
+
+def test_the_search_for_huge_pages_ends_at_the_first(build):
+    done = subprocess.run(
+        ["sh", "-c", '"$0" huge=1 3>&1', build / "libexec/alloclab/worker"],
+        env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    found = int(done.stdout.partition("metric huge_page_bytes ")[2].split()[0])
+    if found == 0:
+        pytest.skip("glibc gets no huge pages here")
+    assert found <= 8 << 20

@@ -1,4 +1,5 @@
 #include <cstring>
+#include <optional>
 
 #include "harness/probes/worker/bound_malloc.hpp"
 #include "harness/probes/worker/description.hpp"
@@ -11,15 +12,27 @@
 namespace alloclab {
 namespace {
 
-// Fills a heap of some tens of MiB, and says how much of it is in huge pages.
-void report_huge_pages() {
-  for (int index = 0; index <= 512; ++index) {
-    const std::size_t size = index == 0 ? 8 << 20 : 48 << 10;
-    if (void* block = BoundMalloc::malloc(size)) std::memset(block, 1, size);
-  }
+std::optional<std::size_t> huge_page_bytes() {
   const MemoryFile now("/proc/self/smaps_rollup");
-  if (const auto huge = now.bytes("AnonHugePages:"))
-    report("metric huge_page_bytes %zu", *huge + now.bytes("Private_Hugetlb:").value_or(0));
+  const auto transparent = now.bytes("AnonHugePages:");
+  if (!transparent) return std::nullopt;
+  return *transparent + now.bytes("Private_Hugetlb:").value_or(0);
+}
+
+// Fills a heap of some tens of MiB, and says how much of it is in huge pages. One is proof enough,
+// and clearing the pages is nearly all of the cost, so it looks after the first touch too.
+void report_huge_pages() {
+  constexpr std::size_t kLarge = 8 << 20;
+  constexpr std::size_t kSmall = 48 << 10;
+  auto* large = static_cast<char*>(BoundMalloc::malloc(kLarge));
+  if (large != nullptr) large[kLarge / 2] = 1;
+  if (huge_page_bytes() == 0U) {
+    if (large != nullptr) std::memset(large, 1, kLarge);
+    for (int count = 0; count < 512; ++count) {
+      if (void* block = BoundMalloc::malloc(kSmall)) std::memset(block, 1, kSmall);
+    }
+  }
+  if (const auto bytes = huge_page_bytes()) report("metric huge_page_bytes %zu", *bytes);
 }
 
 }  // namespace
