@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -216,3 +217,11 @@ def test_a_program_may_be_started_through_the_dynamic_loader(measure, subject):
     loader = re.search(r"/\S*/ld-linux\S*", Path("/proc/self/maps").read_text())[0]
     cases = measure(*TWO, "--", loader, subject())
     assert [case["status"] for case in cases.values()] == ["ok", "ok"]
+
+
+def test_the_launcher_starts_without_the_dynamic_loader(build):
+    if "ALLOCLAB_HAS_STATIC_LIBC:INTERNAL=1" not in (build / "CMakeCache.txt").read_text():
+        pytest.skip("this toolchain cannot link statically")
+    launcher = build / "libexec/alloclab/launcher"
+    done = subprocess.run([launcher], env={"LD_DEBUG": "libs"}, capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (2, b"")

@@ -12,7 +12,8 @@ class Installation {
  public:
   explicit Installation(const fs::path& root) : root_(fs::canonical(root)) {}
   static Installation own() {
-    return Installation(fs::read_symlink("/proc/self/exe").parent_path() / "..");
+    static const Installation found(fs::read_symlink("/proc/self/exe").parent_path() / "..");
+    return found;
   }
 
   const fs::path& root() const { return root_; }

@@ -10,6 +10,14 @@ foreach(helper launcher witness forwarder)
   alloclab_helper(exec_${helper} ${helper})
 endforeach()
 
+# It starts once for each sample, and the dynamic loader would be a third of its cost.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static ALLOCLAB_HAS_STATIC_LIBC)
+if(ALLOCLAB_HAS_STATIC_LIBC)
+  target_link_options(exec_launcher PRIVATE -static)
+  target_link_libraries(exec_launcher PRIVATE gcc_eh c)
+endif()
+
 # It loads into every measured process, where each mapping and relocation takes time.
 target_link_options(exec_witness PRIVATE -nostartfiles LINKER:-z,noseparate-code LINKER:-z,norelro)
 
