@@ -8,6 +8,7 @@ from conftest import Alloclab
 from alloclab_report import charts, markdown, paper, words
 from alloclab_report.commands import findings, targets
 from alloclab_report.errors import ReportError
+from alloclab_report.means import mean_ratios
 from alloclab_report.model import Estimate
 from alloclab_report.section import Page, Section
 
@@ -184,6 +185,19 @@ def test_the_founding_sections_name_no_winner_from_one_round(measured):
 )
 def test_words_follow_the_interval(ratio, phrase, verdict):
     assert (words.compared(ratio), words.claim_of_less(ratio)) == (phrase, verdict)
+
+
+def test_a_mean_is_taken_in_each_round_that_every_row_has():
+    rising = {"base": [100] * 7, "mine": [100 * n * n for n in range(1, 8)]}
+    longer = {"base": [5] * 9, "mine": [20] * 7 + [1, 1]}
+    (mean,) = mean_ratios([rising, longer]).values()
+    assert (mean.median, *mean.bounds) == pytest.approx((8, 2, 14))
+
+
+def test_means_need_the_built_program(tmp_path, monkeypatch):
+    monkeypatch.setenv("ALLOCLAB_BUILD", str(tmp_path))
+    with pytest.raises(ReportError, match="run scripts/build"):
+        mean_ratios([])
 
 
 def test_quantities_round_into_the_next_unit():

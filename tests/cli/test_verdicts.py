@@ -9,7 +9,7 @@ from conftest import PROGRAM, ROOT
 
 from alloclab_report import paper
 from alloclab_report.model import Case
-from alloclab_report.words import FAILS, HOLDS, PARTLY
+from alloclab_report.words import FAILS, HOLDS, PARTLY, TOO_CLOSE
 
 RESULTS = ROOT / "results"
 
@@ -236,6 +236,20 @@ def test_other_results_give_another_verdict(tmp_path, section, words, alteration
 def pages():
     written = paper.write_sections(paper.load_sections(paper.section_names()), RESULTS)
     return [each.page for each in written]
+
+
+def test_an_average_that_changes_sides_by_round_is_too_close_to_call(tmp_path):
+    def swing(stored, factor):
+        for case in stored["cases"]:
+            if case["name"] == "quarry":
+                for metric in ("time_ns", "peak_total_bytes"):
+                    values = enumerate(case["samples"][metric])
+                    case["samples"][metric] = [each * factor ** (-1) ** n for n, each in values]
+
+    results = altered_results(tmp_path, "quarry-programs", swing, 1000)
+    (written,) = paper.write_sections(paper.load_sections(["quarry-peers"]), results)
+    answers = [row.verdict for row in written.page.rows if "5%" not in row.subject]
+    assert answers == [TOO_CLOSE] * 2
 
 
 def test_no_verdict_lacks_a_reversal(pages):

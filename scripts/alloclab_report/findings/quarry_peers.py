@@ -1,25 +1,41 @@
-from collections.abc import Mapping
-from statistics import geometric_mean
+from collections.abc import Mapping, Sequence
 
 from .. import words
+from ..means import mean_ratios
 from ..model import Estimate, Group
 from ..section import Page, Section
 from . import _quarry
 from ._quarry import PEERS, all_above, closest_words, first_of, labelled, leads
 
-# Each peer's cost as a multiple of Quarry's, for each piece of work.
-Rows = Mapping[str, Mapping[str, Estimate]]
-
 SLOWER = 1.05
 
 
-def mean_share(rows: Rows, peer: str) -> float:
-    return geometric_mean(1 / row[peer].median for row in rows.values())
+class Costs:
+    """Quarry beside its peers, in the first of `metrics` that each piece of work has."""
+
+    def __init__(self, groups: Mapping[str, Group], peers: Sequence[str], *metrics: str) -> None:
+        chosen = {work: first_of(group, *metrics) for work, group in groups.items()}
+        self.leads = {work: leads(group, chosen[work], peers) for work, group in groups.items()}
+        means = mean_ratios(
+            {name: group[name].samples[chosen[work]] for name in ("quarry", *peers)}
+            for work, group in groups.items()
+        )
+        # Quarry's cost as a multiple of each peer's.
+        self.shares = {peer: means[peer].inverse() for peer in peers}
+        self.rival = max(peers, key=lambda peer: self.shares[peer].median)
+
+    def mean(self, peer: str) -> str:
+        return words.ratio(self.shares[peer])
+
+    def worst(self, peer: str) -> str:
+        work, lead = _quarry.closest({work: row[peer] for work, row in self.leads.items()})
+        return f"{words.times(1 / lead.median)}, {work}"
 
 
-def worst_share(rows: Rows, peer: str) -> str:
-    work, lead = _quarry.closest({work: row[peer] for work, row in rows.items()})
-    return f"{words.times(1 / lead.median)}, {work}"
+def all_below_one(*shares: Estimate) -> str:
+    if all(share.below() for share in shares):
+        return "yes"
+    return "no" if any(share.above() for share in shares) else words.TOO_CLOSE
 
 
 def note_targets(page: Page, groups: Mapping[str, Group], slower: list[str]) -> None:
@@ -42,14 +58,9 @@ def write(page: Page) -> None:
     )
     groups = {work: each for work, each in every.items() if each["quarry"].thp != "off"}
     peers = [name for name in PEERS if all(name in group for group in groups.values())]
-
-    def rows_of(*metrics: str) -> Rows:
-        return {work: leads(each, first_of(each, *metrics), peers) for work, each in groups.items()}
-
-    time, process = rows_of("time_ns"), rows_of("process_ns", "time_ns")
-    memory = rows_of("peak_total_bytes", "peak_rss_bytes")
-    rival = max(peers, key=lambda peer: mean_share(time, peer))
-    time_share, memory_share = mean_share(time, rival), mean_share(memory, "glibc")
+    time, process = Costs(groups, peers, "time_ns"), Costs(groups, peers, "process_ns", "time_ns")
+    memory = Costs(groups, peers, "peak_total_bytes", "peak_rss_bytes")
+    rival = time.rival
     against_glibc = {work: leads(each)["glibc"].inverse() for work, each in every.items()}
     slower = [
         f"{work}, {words.ratio(share)}"
@@ -61,16 +72,15 @@ def write(page: Page) -> None:
     page.finding(
         9,
         f"Over {len(groups)} workloads and programs, our allocator Quarry takes",
-        f"{words.times(mean_share(time, 'glibc'))} of glibc's time and",
-        f"{words.times(memory_share)} of its peak memory. Against the closest of {len(peers)}",
-        f"peers, {rival}, it takes {words.times(time_share)} of the time and",
-        f"{words.times(mean_share(memory, rival))} of the memory.",
+        f"{time.mean('glibc')} of glibc's time and {memory.mean('glibc')} of its peak memory.",
+        f"Against the closest of {len(peers)} peers, {rival}, it takes {time.mean(rival)} of the",
+        f"time and {memory.mean(rival)} of the memory.",
         in_readme=True,
     )
     page.answer(
         "Is Quarry the fastest malloc on average?",
-        "yes" if time_share < 1 else "no",
-        f"{words.times(time_share)} of {rival}'s time; at worst {worst_share(time, rival)}",
+        all_below_one(*time.shares.values()),
+        f"{time.mean(rival)} of {rival}'s time; at worst {time.worst(rival)}",
     )
     page.answer(
         "Is Quarry ever over 5% slower than glibc?",
@@ -79,52 +89,53 @@ def write(page: Page) -> None:
     )
     page.answer(
         "Does Quarry use less memory than glibc?",
-        "yes" if memory_share < 1 else "no",
-        f"{words.times(memory_share)} at the peak; at worst {worst_share(memory, 'glibc')}",
+        all_below_one(memory.shares["glibc"]),
+        f"{memory.mean('glibc')} at the peak; at worst {memory.worst('glibc')}",
     )
     note_targets(page, groups, slower)
 
     programs = page.result("quarry-programs")
     unseen = labelled(programs.select_groups(group="unseen"))
-    in_programs = {work: time[work] for work in labelled(programs.groups)}
-    program_rival = max(peers, key=lambda peer: mean_share(in_programs, peer))
+    in_programs = Costs(labelled(programs.groups), peers, "time_ns")
+    rounds = min(group["quarry"].rounds for group in groups.values())
     page.text(
         "[Quarry](docs/reference/quarry.md) is the drop-in malloc built from these findings. Each",
         "figure is Quarry's cost divided by the peer's, so below 1 Quarry does better. The means",
-        f"are geometric, over all {len(groups)} rows of the charts below. Region time is a",
-        "workload's timed part. For a real program, both times are of the whole process.",
+        f"are geometric, over all {len(groups)} rows of the charts below. One is taken for each of",
+        f"the first {words.counted(rounds, 'round')}, which every row has, and the table gives",
+        "their median. Region time is a workload's timed part. For a real program, both times are",
+        "of the whole process.",
     )
     page.table(
         ("against", "region time", "worst", "process time", "worst", "peak memory", "worst"),
         [
-            (peer, *(cell for rows in (time, process, memory) for cell in cells(rows, peer)))
+            (peer, *(cell for costs in (time, process, memory) for cell in cells(costs, peer)))
             for peer in peers
         ],
         "lrlrlrl",
     )
     page.text(
         "Our own workloads do little but allocate, so they magnify every difference. On the",
-        f"{len(in_programs)} real programs alone, Quarry takes",
-        f"{words.times(mean_share(in_programs, 'glibc'))} of glibc's time and",
-        f"{words.times(mean_share(in_programs, program_rival))} of that of the closest peer,",
-        f"{program_rival}. It was never tuned on {words.listed(unseen)}. Python runs with its own",
-        "small-object allocator off.",
+        f"{len(in_programs.leads)} real programs alone, Quarry takes {in_programs.mean('glibc')}",
+        f"of glibc's time and {in_programs.mean(in_programs.rival)} of that of the closest peer,",
+        f"{in_programs.rival}. It was never tuned on {words.listed(unseen)}. Python runs with its",
+        "own small-object allocator off.",
         f"Quarry is over 5% slower than glibc on: {'; '.join(slower)}." if slower else "",
         "A virtual machine that hands free memory back to its host stalls the next process that",
         "needs much of it, above all in huge pages, which widens many intervals here. In the",
         "charts, ~ marks a ratio whose interval includes 1.",
     )
-    for name, rows, what in (
+    for name, costs, what in (
         ("", time, "region time"),
         ("process", process, "process time"),
         ("memory", memory, "peak memory"),
     ):
-        page.chart(_quarry.lead_map(rows, what), f"Quarry's {what} against each peer", name)
+        page.chart(_quarry.lead_map(costs.leads, what), f"Quarry's {what} against each peer", name)
     page.command(*(f"alloclab run {name}" for name in SECTION.needs))
 
 
-def cells(rows: Rows, peer: str) -> tuple[str, str]:
-    return words.times(mean_share(rows, peer)), worst_share(rows, peer)
+def cells(costs: Costs, peer: str) -> tuple[str, str]:
+    return costs.mean(peer), costs.worst(peer)
 
 
 SECTION = Section(
