@@ -50,7 +50,7 @@ def test_one_declaration_reaches_every_output(alloclab, tmp_path, judged):
     alloclab("report", "r.json", "-o", "out")
     page = tmp_path / "out/index.html"
     assert text_of(page, "highest-0").startswith("Highest: rate quick 2,004")
-    assert text_of(page, "leanest").startswith("Leanest slow 1 MiB")
+    assert text_of(page, "leanest").startswith("Leanest: at rest slow 1 MiB")
     (chart,) = (tmp_path / "out").glob("rate-against*.svg")
     assert {"rate", "at rest"} <= set(chart_texts(chart))
 

@@ -130,6 +130,16 @@ def test_a_report_of_latency_shows_the_percentiles(alloclab, tmp_path, root):
     assert {"p50", "p99", "p99.99", "max"} <= set(chart_texts(chart))
 
 
+def test_a_servers_cards_name_their_metrics_and_fold_their_commands(alloclab, tmp_path, root):
+    alloclab("report", root / "results/server-redis.json", "-o", "out")
+    page = tmp_path / "out/index.html"
+    assert text_of(page, "fastest").startswith("Fastest: p99 ")
+    assert text_of(page, "leanest").startswith("Leanest: accounted full ")
+    cards = re.search('<div class="cards">.*?</section>', page.read_text(), re.S)[0]
+    assert "<pre>" in cards
+    assert "<pre>" not in re.sub("<details>.*?</details>", "", cards, flags=re.S)
+
+
 def test_charts_follow_the_data_and_a_second_report_clears_only_its_own(alloclab, tmp_path):
     series = {"resident_bytes": [[0, 1], [1, None], [2, 5]]}
     cases = [
@@ -143,7 +153,7 @@ def test_charts_follow_the_data_and_a_second_report_clears_only_its_own(alloclab
     alloclab("report", "sweep.json", "line.json", "-o", out)
     kinds = {chart.name.partition("-")[0] for chart in out.glob("*.svg")}
     assert kinds == {"time", "overview", "distributions", "sweeps", "timelines"}
-    assert "jemalloc is fastest in 2 of 2 comparisons" in text_of(out / "index.html", "fastest")
+    assert "jemalloc is proven fastest in 2 of 2" in text_of(out / "index.html", "fastest")
 
     (out / "mine.svg").write_text("mine")
     alloclab("report", "sweep.json", "line.json", "--match", "other", "-o", out)

@@ -54,6 +54,7 @@ def test_the_report_gives_the_searchs_own_answer_and_draws_it(alloclab, tune, tm
     tune(*OWN, *COST, "--setting", "A=2,<b>", *HALVED)
     alloclab("report", "r.json", "-o", "out")
     page = html.unescape(raw := (tmp_path / "out/index.html").read_text())
+    assert page.count("Use glibc") == 1
     assert "Use glibc with 1 setting" in page and 'Environment="A=2"' in page
     assert "glibc@A=<b>" in page and "A=<b>" not in raw
     assert any("recommended" in each.read_text() for each in (tmp_path / "out").rglob("*.svg"))

@@ -8,6 +8,10 @@ from ..model import Estimate, Json, Metric
 from .sources import Comparison, Source
 from .usage import Usage, usage_of
 
+# What "fastest" and "leanest" are taken to mean.
+_PLAIN_METRICS = ("time_ns", "peak_rss_bytes", "peak_total_bytes")
+_MOST_CARDS_WITH_LINES = 3
+
 
 @dataclass
 class Card:
@@ -17,7 +21,8 @@ class Card:
     sentences: list[str]
     usage: list[Usage] = field(default_factory=list)
     candidates: list[Usage] = field(default_factory=list)  # of those that tie for the lead
-    more: str = "The other commands that were measured"  # what `usage` holds after its first
+    unfolded: int = 1  # how many of `usage` are in view
+    more: str = "The other commands that were measured"  # what the rest of `usage` is
 
 
 class Contest:
@@ -87,7 +92,7 @@ def _evidence(contest: Contest, among_others: bool) -> list[str]:
     if more:
         best = words.superlative_of(metric)
         count = len(contest.comparisons)
-        sentences.append(f"{name} is {best} in {contest.wins} of {count} comparisons.")
+        sentences.append(f"{name} is proven {best} in {contest.wins} of {count} comparisons.")
         if contest.beaten:
             sentences.append(f"By geometric mean where both ran, it has {contest.shares()}.")
         if contest.losses:
@@ -116,7 +121,9 @@ def _metric_card(contest: Contest, taken: Iterable[str], among_others: bool) -> 
     anchor, taken = words.superlative_of(contest.metric), list(taken)
     title = anchor.capitalize()
     if anchor in taken or anchor in ("highest", "lowest"):
-        anchor, title = f"{anchor}-{len(taken)}", f"{title}: {words.metric_title(contest.metric)}"
+        anchor = f"{anchor}-{len(taken)}"
+    if "-" in anchor or contest.metric not in _PLAIN_METRICS:
+        title += f": {words.metric_title(contest.metric)}"
     return Card(anchor, title, headline, sentences, [] if contest.tied else contest.usage())
 
 
@@ -178,4 +185,6 @@ def cards(
     for card in by_metric:
         card.usage = [each for each in card.usage if each not in given]
         given.update(card.usage)
+        if len(by_metric) > _MOST_CARDS_WITH_LINES:
+            card.unfolded, card.more = 0, "How to run it"
     return top, by_metric

@@ -32,17 +32,20 @@ def _recommended(stored: Json) -> Json | None:
 
 def _card(number: int, comparison: Comparison, is_alone: bool) -> Card:
     source = comparison.source
-    sentences, stored = source.entry["tuning_answer"], source.result.stored
+    (verdict, *sentences), stored = source.entry["tuning_answer"], source.result.stored
     anchor = f"search-{number}"
     title = "Search" if is_alone else f"Search on {comparison.title}"
     if not (chosen := _recommended(stored)):
-        return Card(anchor, title, sentences[0].removesuffix("."), sentences[1:])
+        return Card(anchor, title, verdict.removesuffix("."), sentences)
     shell, *others = (Usage(f"{place}:", line) for place, line in source.entry["deployment"])
     if usual := usage_of(source, source.result.cases[stored["recommendation"]["case"]]):
         shell = replace(usual, caption=shell.caption)
     headline = f"Use {chosen['allocator']}"
     if chosen["settings"]:
         headline += f" with {words.counted(len(chosen['settings']), 'setting')}"
+    else:
+        headline += " as it comes"
+        sentences.insert(0, "No setting is proven to help it.")
     return Card(anchor, title, headline, sentences, [shell, *others], more="For systemd and Docker")
 
 
