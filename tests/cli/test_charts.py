@@ -3,6 +3,7 @@
 import pytest
 
 from alloclab_report import charts
+from alloclab_report.model import Estimate
 
 
 @pytest.mark.parametrize("log", [False, True])
@@ -24,6 +25,28 @@ def test_ticks_are_distinct_however_narrow_the_range(metric, low, high, log):
     charts.svg(figure)
     labels = [label.get_text() for label in axes.get_xticklabels()]
     assert len(set(labels)) == len(labels) > 1
+
+
+def test_a_narrow_axis_of_ratios_has_ticks_on_both_sides_of_one():
+    with charts.on_phone():
+        figure, (axes,) = charts.panels()
+    charts.scale(axes, "x", "times")
+    axes.set_xlim(0.69, 1.51)
+    charts.svg(figure)
+    assert any(0.69 < tick < 1 for tick in axes.get_xticks())
+
+
+@pytest.mark.parametrize(("high", "is_close"), [(0.95, False), (1.1, True)])
+def test_a_heat_map_explains_the_mark_that_it_uses(high, is_close):
+    figure = charts.heat_map({"work": {"mine": Estimate(0.9, 0.8, high)}}, "time")
+    assert ("~ is too close to call" in figure.axes[0].get_xlabel()) == is_close
+
+
+def test_each_allocator_that_is_listed_has_a_colour_of_its_own(alloclab):
+    rows = alloclab("list").stdout.partition("  PATH")[0].splitlines()[1:]
+    names = {row.split()[0].partition("-")[0] for row in rows if row} - {"shipped"}
+    assert {"tbbmalloc", "scudo"} <= names
+    assert len({charts.colour(name) for name in [*names, "mine"]}) == len(names) + 1
 
 
 def test_a_large_family_of_variants_gets_a_colour_each():

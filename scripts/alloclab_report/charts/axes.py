@@ -65,8 +65,10 @@ def height_for_rows(labels: Sequence[str]) -> float:
 class _RoundTicks(ticker.Locator):  # type: ignore[misc]
     """Round in the unit shown, so 2 MiB rather than 2,000,000 bytes."""
 
-    def __init__(self, binary: bool) -> None:
-        self.binary = binary
+    def __init__(self, unit: str) -> None:
+        self.binary = unit == "bytes"
+        # With only two, a ratio's axis may have none on one side of 1.
+        self.fewest = 3 if unit == "times" else 2
 
     def __call__(self) -> Any:
         low, high = sorted(self.axis.get_view_interval())
@@ -78,7 +80,7 @@ class _RoundTicks(ticker.Locator):  # type: ignore[misc]
                 return ticks
         reach = max(abs(low), abs(high), 1)
         unit = 1024 ** int(math.log(reach, 1024)) if self.binary else 1
-        linear = ticker.MaxNLocator(most, steps=[1, 2, 5, 10])
+        linear = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=self.fewest)
         return linear.tick_values(low / unit, high / unit) * unit
 
     def _logarithmic(self, low: float, high: float, most: int) -> list[float]:
@@ -116,7 +118,7 @@ def scale(axes: Axes, side: str, metric: str, title: str | None = None, log: boo
     if log:
         axes.set(**{f"{side}scale": "log"})
     axis = getattr(axes, f"{side}axis")
-    axis.set_major_locator(_RoundTicks(binary=words.unit_of(metric) == "bytes"))
+    axis.set_major_locator(_RoundTicks(words.unit_of(metric)))
     axis.set_minor_locator(ticker.NullLocator())
     axis.set_major_formatter(_TickLabels(metric))
     axis.set_label_text(wrapped(words.metric_title(metric), 36) if title is None else title)

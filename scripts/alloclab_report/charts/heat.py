@@ -40,6 +40,10 @@ def _write(axes: Axes, x: float, y: float, text: str, **style: object) -> None:
     axes.text(x, y, text, in_layout=False, **{"ha": "center", "va": "center"} | style)
 
 
+def _is_close(ratio: Estimate) -> bool:
+    return not (ratio.below() or ratio.above() or ratio.low == 1 == ratio.high)
+
+
 def _draw_cells(
     axes: Axes, cells: Sequence[Cell], size: tuple[float, float], higher_is_better: bool
 ) -> None:
@@ -51,8 +55,7 @@ def _draw_cells(
     axes.add_collection(PolyCollection(boxes, facecolors=colours, linewidths=0))
     points = 8 if len({x for x, _, _ in cells}) < 13 else 7
     for x, y, ratio in cells:
-        certain = ratio.below() or ratio.above() or ratio.low == 1 == ratio.high
-        text = ("" if certain else "~") + words.times(ratio.median).removesuffix("×")
+        text = ("~" if _is_close(ratio) else "") + words.times(ratio.median).removesuffix("×")
         _write(axes, x, y, text, color="#1f2328", size=points)
 
 
@@ -113,5 +116,7 @@ def heat_map(ratios: Ratios, title: str = "", higher_is_better: bool = False) ->
     axes.set_xlim(-0.5, max(len(columns), 4) * (1 + extra / 6) - 0.5)
     slant = {"rotation": 45, "ha": "left", "rotation_mode": "anchor"} if slanted else {}
     axes.set_xticks(range(len(columns)), headings, **slant)
+    if title and any(_is_close(ratio) for _, _, ratio in cells):
+        title += f"\n~ is {words.TOO_CLOSE}"
     axes.set_xlabel(title)
     return figure

@@ -12,7 +12,7 @@ WIDTH_INCHES = 8.0
 PHONE_WIDTH_INCHES = 4.0
 
 # From Okabe and Ito's palette, without the black and yellow that each vanish on one theme. The
-# green and the last three are chosen to stay apart from the rest in simulated red-green blindness.
+# green and the last five are chosen to stay apart from the rest in simulated red-green blindness.
 BLUE, SKY, GREEN, ORANGE, RED, PINK = (
     "#0072b2",
     "#56b4e9",
@@ -21,7 +21,7 @@ BLUE, SKY, GREEN, ORANGE, RED, PINK = (
     "#d55e00",
     "#cc79a7",
 )
-VIOLET, GREY, SAND = "#9a5cf0", "#707070", "#c2b280"
+VIOLET, GREY, SAND, BROWN, MAGENTA = "#9a5cf0", "#707070", "#c2b280", "#9c4a1a", "#c018a8"
 
 _BASES = {
     "glibc": (GREY, "o"),
@@ -29,12 +29,14 @@ _BASES = {
     "mimalloc3": (BLUE, "D"),
     "jemalloc": (GREEN, "^"),
     "tcmalloc": (PINK, "v"),
+    "tbbmalloc": (BROWN, "h"),
+    "scudo": (MAGENTA, "d"),
     "pooled": (ORANGE, "P"),
     "carved": (RED, "X"),
     "quarry": (VIOLET, "*"),
     "ideal": (SAND, "p"),
 }
-_SPARE_COLOURS = [BLUE, ORANGE, GREEN, PINK, SKY, RED, VIOLET, SAND, "#a0654b", "#3aa6a6", GREY]
+_SPARE_COLOURS = [BLUE, ORANGE, GREEN, PINK, SKY, RED, VIOLET, SAND, BROWN, MAGENTA, GREY]
 _LARGEST_FAMILY = 3  # more lines than this in one colour cannot be followed
 _MARKERS = "osD^vPX<>ph"
 _VARIANT_MARKERS = "<o>Dv^sphd"

@@ -29,7 +29,7 @@ def search(tuning: Json, reference: str, recommended: Json | None) -> Figure:
     if len(front) > 1:
         axes.plot(*place(front), color=INK, linewidth=1.2, zorder=1, label="the front")
     if recommended:
-        ring = {"markersize": 16, "fillstyle": "none", "color": INK, "mew": 1.5}
+        ring = {"markersize": 13, "fillstyle": "none", "color": INK, "mew": 1.5}
         axes.plot(*place([recommended]), "o", label="recommended", **ring)
 
     across, up = place(standings)

@@ -21,7 +21,7 @@ def write_watch(page: Page) -> None:
         if case.median(REGAINED) > NOTICEABLE
     ]
     seconds = watched.params["watch_seconds"]
-    measured = f"In {seconds} s it grew under {len(regained)} of {len(watched.cases)} allocators"
+    measured = f"In {seconds} s it grew on {len(regained)} of {len(watched.cases)} allocators"
     page.answer(
         "Does memory that was given back ever come back by itself?",
         "yes" if regained else "no",

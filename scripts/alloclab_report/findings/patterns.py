@@ -23,8 +23,8 @@ def write(page: Page) -> None:
     page.answer(
         "Is one allocator fastest on every classic pattern?",
         "no" if len(wins) > 1 else words.TOO_CLOSE if undecided else "yes",
-        f"Of {len(groups)}, "
-        + words.listed(tally + [f"no clear lead on {len(undecided)}"] * bool(undecided)),
+        f"Of {len(groups)} patterns, "
+        + words.listed(tally + [f"none clearly leads on {len(undecided)}"] * bool(undecided)),
     )
     page.text(
         "Each [pattern](docs/reference/workloads/patterns.md) does fixed, seeded work.",

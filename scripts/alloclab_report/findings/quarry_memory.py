@@ -27,7 +27,7 @@ def write(page: Page) -> None:
         ("memory", "twice glibc's plus 8 MiB", over),
         ("time", "twice glibc's", slow),
     ):
-        measured = f"In {len(groups) - len(past)} of {len(groups)} cases"
+        measured = f"It is within that in {len(groups) - len(past)} of {len(groups)} cases"
         page.answer(
             f"On the hazards, is Quarry's {what} always within {bound}?",
             "no" if past else "yes",

@@ -122,8 +122,7 @@ def write(page: Page) -> None:
         "own small-object allocator off.",
         f"Quarry is over 5% slower than glibc on: {'; '.join(slower)}." if slower else "",
         "A virtual machine that hands free memory back to its host stalls the next process that",
-        "needs much of it, above all in huge pages, which widens many intervals here. In the",
-        "charts, ~ marks a ratio whose interval includes 1.",
+        "needs much of it, above all in huge pages, which widens many intervals here.",
     )
     for name, costs, what in (
         ("", time, "region time"),

@@ -62,7 +62,7 @@ def write(page: Page) -> None:
     page.answer(
         "Do Carved's gains survive in SQLite?",
         "yes" if whole == len(rows) else "in part" if whole + smaller else "no",
-        f"Of {len(rows)} comparisons, {whole} at full size and {smaller} much smaller",
+        f"Gains that stay whole: {whole} of {len(rows)}. Gains that shrink by over half: {smaller}",
     )
     _, alone, in_engine, _ = rows[0]
     page.finding(

@@ -107,7 +107,7 @@ def write(page: Page) -> None:
         for how, groups in [("exec", real), ("replay", replayed)]
     }
     page.chart(
-        charts.heat_map(ratios, "time against glibc (~ is too close to call)"),
+        charts.heat_map(ratios, "time against glibc"),
         "Each allocator's time against glibc, under exec and in replay",
     )
     _write_costs(page, programs)
