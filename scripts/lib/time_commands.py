@@ -99,7 +99,7 @@ JOBS = [
     ("check", "", 0, "", "check -a quarry"),
     (
         "micro, 0.01 s a benchmark",
-        "repetitions",
+        "repetition",
         1,
         "",
         "micro -a quarry --benchmark_min_time=0.01 --benchmark_repetitions=$N",

@@ -54,3 +54,10 @@ def test_the_readme_links_to_every_page(root):
     readme = (root / "README.md").read_text()
     pages = [page.relative_to(root) for page in root.glob("docs/**/*.md")]
     assert [page for page in pages if f"]({page})" not in readme] == []
+
+
+def test_every_page_that_the_code_names_exists(root):
+    folders = ("allocators", "cmake", "harness", "scripts", "workloads")
+    files = [path for name in folders for path in (root / name).rglob("*") if path.is_file()]
+    named = {page for path in files for page in re.findall(rb"docs/[\w/-]+\.md", path.read_bytes())}
+    assert named and [page for page in named if not (root / page.decode()).exists()] == []

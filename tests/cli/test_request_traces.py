@@ -95,6 +95,12 @@ def test_a_stray_word_among_numbers_is_pointed_out(alloclab):
     assert any('line 2: "oops"' in note for note in case["notes"])
 
 
+def test_the_heading_gives_the_traces_facts_in_words(alloclab):
+    page_cache(alloclab, "trace", oracle([(1, 600), (1, 600)]), "capacity=1KiB")
+    heading = alloclab("show", "result.json").stdout.partition("\n")[0]
+    assert "(smallest size: 600, 2 requests, distinct ids: 1, 600 distinct bytes," in heading
+
+
 def test_an_object_larger_than_the_cache_evicts_nothing(alloclab):
     data = oracle([(1, 600), (2, 5000), (1, 600), (2, 5000)])
     assert page_cache(alloclab, "trace", data, "capacity=1KiB")["samples"]["misses"] == [3]

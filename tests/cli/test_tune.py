@@ -60,6 +60,10 @@ def test_the_report_gives_the_searchs_own_answer_and_draws_it(alloclab, tune, tm
     assert any("recommended" in each.read_text() for each in (tmp_path / "out").rglob("*.svg"))
 
 
+def test_the_help_gives_the_races_own_time_limit(alloclab):
+    assert "at least 5 while settings race" in " ".join(alloclab("tune", "--help").stdout.split())
+
+
 def test_only_fresh_rounds_count(tune):
     """The setting helps in the search, and no longer in the confirmation."""
     script = (

@@ -9,7 +9,7 @@ alloclab_test(trace_tests SANITIZE address,undefined LINK ${libraries} alloclab_
   trace_test.cpp ${reading} ${replay} ${PROJECT_SOURCE_DIR}/workloads/inputs/trace_writer.cpp)
 target_compile_definitions(trace_tests PRIVATE _GLIBCXX_ASSERTIONS)
 
-# On request: docs/reference/traces.md has the commands.
+# On request: docs/reference/architecture.md has the commands.
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_executable(trace_fuzzer EXCLUDE_FROM_ALL ${reading})
   target_link_libraries(trace_fuzzer PRIVATE ${libraries} alloclab_test_headers)

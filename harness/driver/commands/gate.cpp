@@ -26,7 +26,8 @@ int gate_candidate(Options& options) {
   options.real("--budget", budget, 0.001, 1e6,
                "Seconds after which sampling ends (default: 60, or 10 a case if that is more)");
   options.list("-a,--allocator", request.allocators,
-               "For build folders: an allocator to run in both (default: alloclab's own)");
+               "For build folders: an allocator to run in both (default: alloclab's own, "
+               "and all that an experiment names)");
   options.text("-o,--output", request.output, "A result file to keep the samples in");
   bool latency = false;
   options.flag("--latency", latency, "Time every call to the heap, and judge the tail");

@@ -67,7 +67,9 @@ int tune_program(Options& options) {
   options.flag("--resume", resume, "Go on with the interrupted search in the result file");
   ProgramOptions program(options);
   options.program(program.command);
-  declare_work_options(options, request);
+  declare_work_options(options, request,
+                       "5 times the program's own and at least 5 while settings race; otherwise "
+                       "50 times and at least 30");
   options.parse();
 
   program.apply_to(request);

@@ -38,7 +38,7 @@ struct Experiment {
   std::vector<Block> blocks;
 };
 
-// Throws UsageError, naming the line, on anything that docs/experiments.md does not allow.
+// Throws UsageError, naming the line, on anything that docs/reference/experiments.md forbids.
 Experiment load_experiment(const fs::path& path, bool needs_workloads = true);
 // The presets of experiment files, or of files that hold nothing else.
 ByName<Preset> load_presets(const std::vector<std::string>& paths);

@@ -87,16 +87,21 @@ std::string describe_verdict(const Metric& metric, const Verdict& verdict) {
                      adjectives_for(metric).best, format_ratio(verdict.ratio), verdict.runner_up);
 }
 
+// "4 columns", but "columns: 1" and "smallest size: 2".
+std::string describe_fact(std::string name, std::int64_t value) {
+  std::ranges::replace(name, '_', ' ');
+  const std::string number = format_count(static_cast<double>(value));
+  return name.ends_with('s') && value != 1 ? number + " " + name : name + ": " + number;
+}
+
 GroupView view_group(const Result& result, const Group& group) {
   const Metrics& columns = group.columns;
   const std::vector<const Case*> members = best_first(result, group);
   const Case& first = *members.front();
   std::vector<std::string> details;
   for (auto fact = first.facts.rbegin(); fact != first.facts.rend(); ++fact) {
-    if (!first.params.contains(fact->first)) {
-      details.push_back(
-          fmt::format("{} {}", format_count(static_cast<double>(fact->second)), fact->first));
-    }
+    if (!first.params.contains(fact->first))
+      details.push_back(describe_fact(fact->first, fact->second));
   }
   details.push_back(counted(first.rounds(), "round"));
   if (result.machines.size() > 1) details.push_back(fmt::format("machine {}", first.machine + 1));

@@ -110,7 +110,7 @@ void declare_presets_option(Options& options, std::vector<std::string>& files) {
   options.list("--presets", files, "A TOML file whose [presets.NAME] can be named as allocators");
 }
 
-void declare_work_options(Options& options, Request& request) {
+void declare_work_options(Options& options, Request& request, const std::string& usual_timeout) {
   declare_presets_option(options, request.preset_files);
   options.list("-p,--param", request.params, "KEY=V1,V2: values of a parameter to try");
   options.text("--input", request.input, "A file of your own for the workload");
@@ -119,7 +119,7 @@ void declare_work_options(Options& options, Request& request) {
   options.choice("--thp", request.thp, {"default", "off"},
                  "off disables huge pages in the measured process");
   options.real("--timeout", request.timeout_seconds, 0.001, 1e6,
-               "Seconds that one sample may take (default: 50 times glibc's, at least 30)");
+               "Seconds that one sample may take (default: " + usual_timeout + ")");
 }
 
 void RunOptions::declare(Options& options) {

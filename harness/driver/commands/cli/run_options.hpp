@@ -34,7 +34,8 @@ int exit_status_of(const Result& result);
 
 void declare_presets_option(Options& options, std::vector<std::string>& files);
 // --presets, -p, --input, --seed, --thp and --timeout.
-void declare_work_options(Options& options, Request& request);
+void declare_work_options(Options& options, Request& request,
+                          const std::string& usual_timeout = "50 times glibc's, at least 30");
 
 // What `run` and the commands built on it share.
 struct RunOptions {
