@@ -111,6 +111,10 @@ def quarry_times(stored, factor):
                 case["samples"][metric] = [value * factor for value in case["samples"][metric]]
 
 
+def quarry_memory(stored, factor):
+    scaled("", "resident_bytes", name="quarry")[1](stored, factor)
+
+
 def cold_floors(stored, factor):
     scaled("", "time_ns", name="ideal")[1](stored, factor)
     scaled("", "time_ns", workload="first-touch")[1](stored, factor)
@@ -120,6 +124,7 @@ EVERY_QUARRY_RESULT = paper.load_sections(["quarry-peers"])["quarry-peers"].need
 LESS = {0.01: HOLDS, 100: FAILS}
 MORE = {0.01: FAILS, 100: HOLDS}
 YES_IF_LESS = {0.01: "yes", 100: "no"}
+NONE_IF_LESS = {0.01: "none", 100: "up to .*×"}
 YES_IF_MORE = {0.01: "no", 100: "yes"}
 
 # The section, words of the claim or question, how a result is altered, and for each amount of that,
@@ -150,7 +155,7 @@ REVERSALS = [
     ("real-engine", "38%", fixed("real-engine", "heap_percent", group="profiled"),
      {38: HOLDS, 9: FAILS}),
     ("real-engine", "survive", ("real-engine", sqlite_gains), {0.01: "yes|in part", 100: "no"}),
-    ("patterns", "every classic", ("patterns", pattern_winners), {1: "yes", 1e-8: "no"}),
+    ("patterns", "classic", ("patterns", pattern_winners), {1: "yes", 1e-8: "no"}),
     ("server-phases", "long-running", scaled("server-phases", "peak_rss_bytes", name="pooled"),
      LESS),
     ("handoff-growth", "keep growing", scaled("handoff-growth", "peak_rss_bytes", name="carved"),
@@ -183,19 +188,19 @@ REVERSALS = [
     ("hazards", "come back", fixed("kept/hazards-watch", "regained_bytes"), {0: "no", 1e8: "yes"}),
     ("quarry-peers", "on average", scaled("quarry-programs", "time_ns", name="quarry"),
      YES_IF_LESS),
-    ("quarry-peers", "5% slower", (EVERY_QUARRY_RESULT, quarry_times), YES_IF_MORE),
+    ("quarry-peers", "ever slower", (EVERY_QUARRY_RESULT, quarry_times), YES_IF_MORE),
     ("quarry-peers", "less memory", scaled("quarry-programs", "peak_total_bytes", name="quarry"),
      YES_IF_LESS),
     ("quarry-threads", "every threaded", ("quarry-threads", quarry_times), YES_IF_LESS),
     ("quarry-scaling", "waiting", fixed("quarry-scaling", "share_waiting", name="times"),
      {0: "yes", 0.1: "no"}),
-    ("quarry-memory", "Quarry's memory", scaled("quarry-memory", "resident_bytes", name="quarry"),
-     YES_IF_LESS),
-    ("quarry-memory", "Quarry's time", (("quarry-memory", "hazards"), quarry_times), YES_IF_LESS),
+    ("quarry-memory", "more memory", (("quarry-memory", "hazards"), quarry_memory), NONE_IF_LESS),
+    ("quarry-memory", "more time", (("quarry-memory", "hazards"), quarry_times), NONE_IF_LESS),
     ("quarry-ablations", "owed to", scaled("quarry-ablations", "time_ns", name="no-prefault"),
      {0.01: "mostly huge pages", 100: "mostly pre-faulting"}),
     ("quarry-floors", "twice as fast", ("quarry-cold", cold_floors), {0.01: "perhaps", 100: "no"}),
-    ("overhead", "hyperfine", scaled("overhead", "time_ns", name="alloclab"), YES_IF_MORE),
+    ("overhead", "hyperfine", scaled("overhead", "time_ns", name="alloclab"),
+     {0.01: "no", 100: "yes, by .*%"}),
 ]
 # fmt: on
 
@@ -248,7 +253,7 @@ def test_an_average_that_changes_sides_by_round_is_too_close_to_call(tmp_path):
 
     results = altered_results(tmp_path, "quarry-programs", swing, 1000)
     (written,) = paper.write_sections(paper.load_sections(["quarry-peers"]), results)
-    answers = [row.verdict for row in written.page.rows if "5%" not in row.subject]
+    answers = [row.verdict for row in written.page.rows if "ever" not in row.subject]
     assert answers == [TOO_CLOSE] * 2
 
 

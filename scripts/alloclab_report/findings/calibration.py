@@ -77,8 +77,8 @@ def _compare_with_peers(page: Page, rates: Rates, slowdown: str) -> None:
     page.finding(
         11,
         "Timing one build after the other, as hyperfine and compare.py do, called an unchanged",
-        f"build slower in at least {_out_of(fewest)} trials, half of which ran on a busy machine.",
-        "`alloclab gate`, which interleaves",
+        f"build slower in {_out_of(fewest)} trials, even with the tool and threshold that did",
+        "best. Half of the trials ran on a busy machine. `alloclab gate`, which interleaves",
         f"the builds, did so in {_out_of(alarms)}, and caught a {slowdown} slowdown in",
         f"{_out_of(caught)}.",
         in_readme=True,
@@ -149,8 +149,9 @@ def write(page: Page) -> None:
 
     page.text(
         f"An allocator was gated against itself, and against a build measured {slowdown} slower.",
-        "Against itself, short workloads included, the gate raised an alarm in",
-        f"{_out_of(alarms)} trials and passed {_out_of(passes)}.",
+        "Against itself, the gate raised an alarm in",
+        f"{_out_of(rates.total('gate', 'alarm', 'same'))} trials. With further trials on short",
+        f"workloads, that is {_out_of(alarms)}, and it passed {_out_of(passes)}.",
         f"It caught the slowdown within 30 s in {_out_of(caught)},",
         f"taking at most {longest('slower')};",
         f"obvious verdicts took at most {longest('much-slower', 'much-faster')}.",

@@ -49,7 +49,7 @@ def write(page: Page) -> None:
         for each in (independent, neighbours)
     )
     page.claim(
-        f"Sampling reaches the coldest keys {percents(predicted)} of the time, in three settings",
+        f"A few samples find one of the coldest keys as often as predicted: {percents(predicted)}",
         f"{percents(independent)} by independent draws; {percents(neighbours)} by Redis's walk",
         [words.FAILS, words.PARTLY, words.HOLDS][agreeing],
     )

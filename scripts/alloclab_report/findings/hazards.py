@@ -48,15 +48,15 @@ def write(page: Page) -> None:
     page.finding(
         8,
         f"Test an allocator's worst case before you switch. Of {len(names)} allocators and",
-        f"presets, {len(costly)} take at least {MUCH} times glibc's memory or time on some",
-        f"ordinary use of malloc. The worst is {words.times(most)} the memory, for {names[-1]} on",
-        f"`{hazard}`.",
+        f"huge-page settings, {len(costly)} take at least {MUCH} times glibc's memory or time on",
+        f"some ordinary use of malloc. The worst is {words.times(most)} the memory, for",
+        f"{names[-1]} on `{hazard}`.",
         in_readme=True,
     )
     page.answer(
         "Can an ordinary use of malloc cost ten times what it does on glibc?",
         "yes" if costly else "no",
-        f"On {len(costly)} of {len(names)} allocators and presets",
+        f"On {len(costly)} of {len(names)} allocators and settings",
     )
     page.text(
         "Benchmarks usually fill what they allocate and then exit. Programs also keep buffers that",

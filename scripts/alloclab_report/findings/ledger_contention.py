@@ -80,8 +80,8 @@ def _judge_padding(page: Page, result: Result, cores: int) -> list[str]:
         words.PARTLY if partly else _verdict_above(padding, 1),
     )
     page.claim(
-        "64 bytes of padding are too few, on Apple silicon",
-        f"On this processor, 64 bytes take {words.ratio(half_fixed)} of the time of 128",
+        "64 bytes of padding are too few (published for Apple silicon, and tested on this machine)",
+        f"64 bytes take {words.ratio(half_fixed)} of the time of 128",
         words.HOLDS if int(line) > 64 else words.FAILS,
     )
     return [

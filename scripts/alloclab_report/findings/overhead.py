@@ -8,7 +8,7 @@ def write(page: Page) -> None:
     ratio = ours.ratio(theirs)
     page.answer(
         "Does the harness cost more than hyperfine?",
-        words.direction(ratio, "no", "yes"),
+        words.direction(ratio, "no", f"yes, by {words.percent(ratio.median - 1)}"),
         f"{words.duration(ours.median())} a sample against {words.duration(theirs.median())}",
     )
     page.text(

@@ -21,10 +21,9 @@ def write(page: Page) -> None:
 
     tally = [f"{name} leads on {len(won)}" for name, won in wins.items()]
     page.answer(
-        "Is one allocator fastest on every classic pattern?",
+        f"Is one allocator fastest on each of {len(groups)} classic patterns?",
         "no" if len(wins) > 1 else words.TOO_CLOSE if undecided else "yes",
-        f"Of {len(groups)} patterns, "
-        + words.listed(tally + [f"none clearly leads on {len(undecided)}"] * bool(undecided)),
+        words.listed(tally + [f"none clearly leads on {len(undecided)}"] * bool(undecided)),
     )
     page.text(
         "Each [pattern](docs/reference/workloads/patterns.md) does fixed, seeded work.",

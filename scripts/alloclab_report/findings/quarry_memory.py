@@ -19,6 +19,17 @@ def time_multiple(group: Group) -> float:
     return group["quarry"].ratio(group["glibc"]).median
 
 
+def answer_with_worst(page: Page, groups: list[Group], what: str, metric: str) -> None:
+    worst = max(groups, key=lambda each: each["quarry"].ratio(each["glibc"], metric).median)
+    multiple = worst["quarry"].ratio(worst["glibc"], metric).median
+    ours, theirs = (words.quantity(metric, worst[n].median(metric)) for n in ("quarry", "glibc"))
+    page.answer(
+        f"How much more {what} than glibc can Quarry take on an awkward use of malloc?",
+        f"up to {words.times(multiple)}" if multiple > 1 else "none",
+        f"{ours} against {theirs} on `{worst.workload}`, the worst of {len(groups)} cases",
+    )
+
+
 def write(page: Page) -> None:
     groups = [group for name in SECTION.needs for group in page.result(name).groups]
     over = [group for group in groups if share_of_allowed(group) > 1]
@@ -27,13 +38,10 @@ def write(page: Page) -> None:
         ("memory", "twice glibc's plus 8 MiB", over),
         ("time", "twice glibc's", slow),
     ):
-        measured = f"It is within that in {len(groups) - len(past)} of {len(groups)} cases"
-        page.answer(
-            f"On the hazards, is Quarry's {what} always within {bound}?",
-            "no" if past else "yes",
-            measured,
-        )
+        measured = f"in {len(groups) - len(past)} of {len(groups)} cases"
         page.target(f"Quarry's {what} on the hazards", f"within {bound}", measured, not past)
+    answer_with_worst(page, groups, "memory", RESIDENT)
+    answer_with_worst(page, groups, "time", "time_ns")
     above = sum(each["quarry"].median(RESIDENT) > each["glibc"].median(RESIDENT) for each in groups)
     page.text(
         "Quarry is designed to keep resident memory within twice glibc's plus 8 MiB, and time",

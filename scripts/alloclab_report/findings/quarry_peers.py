@@ -8,6 +8,10 @@ from . import _quarry
 from ._quarry import PEERS, all_above, closest_words, first_of, labelled, leads
 
 SLOWER = 1.05
+FORWARDED = (
+    "With mimalloc3, each program also loads a small "
+    "[forwarder](docs/reference/exec.md#who-served-malloc), which counts against it."
+)
 
 
 class Costs:
@@ -29,7 +33,7 @@ class Costs:
 
     def worst(self, peer: str) -> str:
         work, lead = _quarry.closest({work: row[peer] for work, row in self.leads.items()})
-        return f"{words.times(1 / lead.median)}, {work}"
+        return f"{words.times(1 / lead.median)} on `{work}`"
 
 
 def all_below_one(*shares: Estimate) -> str:
@@ -67,7 +71,9 @@ def write(page: Page) -> None:
         for work, share in against_glibc.items()
         if share.median > SLOWER
     ]
-    certain = any(share.above(SLOWER) for share in against_glibc.values())
+    hardest = max(against_glibc, key=lambda work: against_glibc[work].median)
+    behind = sum(share.above() for share in against_glibc.values())
+    never = all(share.below() for share in against_glibc.values())
 
     page.finding(
         9,
@@ -83,9 +89,11 @@ def write(page: Page) -> None:
         f"{time.mean(rival)} of {rival}'s time; at worst {time.worst(rival)}",
     )
     page.answer(
-        "Is Quarry ever over 5% slower than glibc?",
-        "yes" if certain else words.TOO_CLOSE if slower else "no",
-        f"On {len(slower)} of {len(every)} cases, with huge pages on and off",
+        "Is Quarry ever slower than glibc?",
+        "yes" if behind else "no" if never else words.TOO_CLOSE,
+        f"Proven on {behind} of {len(every)} cases, which are the {len(groups)} workloads and "
+        f"programs, and {len(every) - len(groups)} of them again with huge pages off. At worst "
+        f"{words.ratio(against_glibc[hardest])}, on {hardest}",
     )
     page.answer(
         "Does Quarry use less memory than glibc?",
@@ -120,6 +128,7 @@ def write(page: Page) -> None:
         f"of glibc's time and {in_programs.mean(in_programs.rival)} of that of the closest peer,",
         f"{in_programs.rival}. It was never tuned on {words.listed(unseen)}. Python runs with its",
         "own small-object allocator off.",
+        FORWARDED if "mimalloc3" in peers else "",
         f"Quarry is over 5% slower than glibc on: {'; '.join(slower)}." if slower else "",
         "A virtual machine that hands free memory back to its host stalls the next process that",
         "needs much of it, above all in huge pages, which widens many intervals here.",

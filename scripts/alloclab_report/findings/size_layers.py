@@ -81,8 +81,9 @@ def write(page: Page) -> None:
     time_span = f"{words.times(min(medians))} to {words.times(max(medians))}"
     page.finding(
         4,
-        f"To count memory, storing each block's size in a prefix takes {time_span} of the time of",
-        f"asking the allocator for it, and adds {real_span} to the memory of a 40-byte key.",
+        "To count its memory, a server can store each block's size in a prefix, or ask the",
+        f"allocator for it. With the prefix, allocating and freeing take {time_span} of the time,",
+        f"and a 40-byte key takes {real_span} more memory.",
     )
     page.claim(
         "A size prefix adds 20% to a 40-byte key, before rounding to a size class",
