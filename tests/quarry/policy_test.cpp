@@ -179,8 +179,9 @@ TEST(QuarryCacheLimits, RaisingStaysWithinOneBudget) {
   for (int round = 0; round < 10; ++round) {
     for (unsigned size_class = 1; size_class <= kLastClass; ++size_class) {
       const std::int32_t before = limits.of(size_class);
-      const std::int32_t gained = limits.raise(size_class);
-      ASSERT_EQ(limits.of(size_class), before + gained);
+      const bool raised = limits.raise(size_class);
+      const std::int32_t gained = limits.of(size_class) - before;
+      ASSERT_EQ(raised, gained > 0);
       ASSERT_LE(limits.of(size_class), static_cast<std::int32_t>(CacheLimits::kMostBlocks));
       added += gained * class_size(size_class);
     }

@@ -100,6 +100,26 @@ TEST(QuarryThreads, BlocksWithRoomOnlyForALinkGoHome) {
   EXPECT_LE(in_use_after_trim(), before + 2 * align_up(sizeof(Heap), kGranule));
 }
 
+TEST(QuarryThreads, ABlockThatSharesALineIsNotReusedByTheThreadThatFreedIt) {
+  for (const std::size_t size : {24, 128}) {
+    deallocate(allocate(size));
+    void* theirs = nullptr;
+    std::latch made(1);
+    std::latch checked(1);
+    const std::jthread owner([&] {
+      theirs = allocate(size);
+      made.count_down();
+      checked.wait();
+    });
+    made.wait();
+    deallocate(theirs);
+    void* next = allocate(size);
+    EXPECT_EQ(next == theirs, size % kCacheLine == 0);
+    deallocate(next);
+    checked.count_down();
+  }
+}
+
 TEST(QuarryThreads, HeapsAreRestedSafelyWhileTheirOwnerWorks) {
   const std::size_t before = in_use_after_trim();
   std::thread([] {

@@ -26,6 +26,7 @@ class Label {
  public:
   static constexpr std::uint32_t kMaxValue = (1U << 24) - 1;
   static constexpr std::uint32_t kMaxOwner = UINT16_MAX;
+  static constexpr std::uint32_t kOwnerMask = kMaxOwner << 8;
   static constexpr std::size_t kMaxRunGranules = 256;
 
   constexpr Label() = default;
@@ -41,6 +42,9 @@ class Label {
   bool is_in_run() const { return kind() - 1U < kLastClass; }
   std::uint32_t value() const { return bits_ >> 8; }
   std::uint32_t owner() const { return value() & kMaxOwner; }
+  bool differs_from(Label other, std::uint32_t mask) const {
+    return ((bits_ ^ other.bits_) & mask) != 0;
+  }
   /// The bytes of the run that come after this granule.
   std::size_t following() const { return (bits_ >> 24) * kGranule; }
   /// A negative number that only the runs of one class in one heap share.

@@ -44,10 +44,12 @@ void deallocate_slowly(void* block, Label label) noexcept;
   const std::uint8_t kind = by_header ? Run::of(block, label)->size_class : label.kind();
   Heap* heap = thread_heap;
   if (is_alone()) {
-    if (heap->try_deallocate(block, label, kind, [] {})) return;
+    if (heap->try_deallocate(block, label, kind, false, [] {})) return;
   } else {
     const auto leave = [heap] { heap->leave(); };
-    if (heap->try_deallocate(block, label, heap->enter().admit(kind), leave)) return;
+    const std::size_t admitted = heap->enter().admit(kind);
+    const bool goes_home = heap->must_go_home(label, admitted);
+    if (heap->try_deallocate(block, label, admitted, goes_home, leave)) return;
     leave();
   }
   deallocate_slowly(block, label);

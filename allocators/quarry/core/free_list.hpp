@@ -1,6 +1,7 @@
 // The only code that reads or writes a link in a freed block.
 #pragma once
 
+#include <bit>
 #include <new>
 
 #include "config.hpp"
@@ -9,44 +10,60 @@ namespace quarry {
 
 [[noreturn]] inline void die_of_double_free() { die("double free"); }
 
-/// The address of a freed block, or the end of a list. It is stored with an offset, so that zeros,
-/// text, small numbers and ordinary pointers are none of them a link.
+/// The address of a freed block, or the end of a list, in the upper six bytes of a word. Below it
+/// are a count and then a canary, which is the first byte that an overflow reaches.
 class Link {
  public:
+  static constexpr std::int32_t kOneCounted = 0x100;
+
   constexpr Link() = default;
-  explicit Link(const void* block) : word_(address(block) + kOffset) {}
+  explicit Link(const void* block) : word_(address(block) << kLowBits | kCanary) {}
 
   bool operator==(const Link&) const = default;
 
-  void prefetch() const { __builtin_prefetch(reinterpret_cast<void*>(word_ - kOffset), 1); }
+  /// Rises by `kOneCounted` for each block that is counted, so it can be compared as it is.
+  std::uintptr_t low_bits() const { return word_ & 0xffff; }
+  /// A link to `block` with this one's count.
+  Link redirected(const void* block) const { return Link(address(block) << kLowBits | low_bits()); }
+  Link counting_one_more() const { return Link(word_ + kOneCounted); }
+
+  void prefetch() const { __builtin_prefetch(reinterpret_cast<void*>(word_ >> kLowBits), 1); }
 
   /// Null at the end of a list.
   void* follow() const {
-    const std::uintptr_t block = word_ - kOffset;
-    if (uses(Idea::checks) ? (block & kNeverSet) == 0 : word_ != kEnd) [[likely]] {
-      if (block == 0) __builtin_unreachable();
-      return reinterpret_cast<void*>(block);
-    }
-    if (word_ != kEnd) [[unlikely]] {
+    if (uses(Idea::checks) && static_cast<std::uint8_t>(word_) != kCanary) [[unlikely]] {
       die("a freed block was overwritten, by an overflow or by use after free");
     }
-    return nullptr;
+    return reinterpret_cast<void*>(word_ >> kLowBits);
   }
 
  private:
-  static constexpr std::uintptr_t kOffset = uses(Idea::checks) ? 0x5bd1e99c : 0;
-  static constexpr std::uintptr_t kEnd = uses(Idea::checks) ? 0x2c9277b5 : 0;
-  static constexpr std::uintptr_t kNeverSet = ~std::uintptr_t{0} << kAddressBits | 7;
+  static constexpr unsigned kLowBits = 64 - kAddressBits;
+  /// It is odd, so no pointer begins with it, and it never occurs in UTF-8.
+  static constexpr std::uint8_t kCanary = 0xc1;
 
-  std::uintptr_t word_ = kEnd;
+  explicit Link(std::uintptr_t word) : word_(word) {}
+
+  std::uintptr_t word_ = kCanary;
 };
+
+static_assert(std::endian::native == std::endian::little);
 
 /// Freed blocks, newest first. Each begins with the link to the next.
 class FreeList {
  public:
   constexpr FreeList() = default;
   /// Takes over a list that another thread has released. Null is an empty one.
-  explicit FreeList(void* first) : first_(first != nullptr ? Link(first) : Link()) {}
+  explicit FreeList(void* first) : first_(first) {}
+
+  /// Links the blocks of `size` bytes that fill `blocks`, in order.
+  static FreeList of_all(Range blocks, std::size_t size) {
+    if (blocks.empty()) return {};
+    char* const last = blocks.end - size;
+    for (char* block = blocks.begin; block != last; block += size) new (block) Link(block + size);
+    new (last) Link();
+    return FreeList(blocks.begin);
+  }
 
   bool empty() const { return first_ == Link(); }
   /// Null if it is empty.
@@ -55,16 +72,28 @@ class FreeList {
   void prefetch_first() const { first_.prefetch(); }
 
   void refuse_if_newest(const void* block) const {
-    if (uses(Idea::checks) && Link(block) == first_) [[unlikely]] {
+    if (uses(Idea::checks) && first_.redirected(block) == first_) [[unlikely]] {
       die_of_double_free();
     }
   }
 
   void push(void* block) {
-    refuse_if_newest(block);
+    if (uses(Idea::checks) && Link(block) == first_) [[unlikely]] {
+      die_of_double_free();
+    }
     new (block) Link(first_);
     first_ = Link(block);
   }
+
+  /// Links carry the count of the blocks that were pushed in this way, so `pop` keeps it for free.
+  void push_counted(void* block) {
+    const Link before = first_;
+    refuse_if_newest(block);
+    new (block) Link(before);
+    first_ = before.redirected(block).counting_one_more();
+  }
+  std::int32_t counted() const { return scaled_count() / Link::kOneCounted; }
+  std::int32_t scaled_count() const { return static_cast<std::int32_t>(first_.low_bits()); }
 
   /// Null if it is empty.
   void* pop() {

@@ -47,30 +47,27 @@ std::size_t longest_run(std::size_t block_size) {
 
 void* Heap::allocate(unsigned size_class) {
   if (void* block = try_allocate(size_class)) return block;
-  if (taken_since_tidy_ >= kTidyEvery) {
-    tidy();
-  } else {
-    collect();
-  }
-  open_cache(size_class);
-  Run*& run = current_[size_class];
-  if (run == nullptr || run->full()) run = next_run(size_class);
-  if (run != nullptr && run->free.empty()) {
-    block_sizes_[size_class] = static_cast<std::uint32_t>(run->block_size());
-    fresh_[size_class] = run->bump;
-    fresh_ends_[size_class] = run->bump += run->free_bytes();
-    run->used = run->capacity;
-  }
-  return try_allocate(size_class);
+  Run* run = run_with_room(size_class);
+  return run != nullptr ? run->lend(caches_[size_class]) : nullptr;
 }
 
 void* Heap::allocate_zeroed(unsigned size_class, std::size_t size) {
-  char* const& fresh = fresh_[size_class];
-  const char* fresh_before = fresh;
-  char* block = static_cast<char*>(allocate(size_class));
-  if (block == nullptr) return nullptr;
-  const bool carved_now = fresh != fresh_before && fresh == block + class_size(size_class);
-  return carved_now && current_[size_class]->zeroed ? block : std::memset(block, 0, size);
+  if (void* block = try_allocate(size_class)) return std::memset(block, 0, size);
+  Run* run = run_with_room(size_class);
+  if (run == nullptr) return nullptr;
+  const bool untouched = run->zeroed && run->free.empty();
+  void* block = run->lend(caches_[size_class]);
+  return untouched ? block : std::memset(block, 0, size);
+}
+
+Run* Heap::run_with_room(unsigned size_class) {
+  Run*& run = current_[size_class];
+  if (run == nullptr || run->full()) {
+    taken_since_tidy_ >= kTidyEvery ? tidy() : collect();
+    if (run == nullptr || run->full()) run = next_run(size_class);
+  }
+  open_cache(size_class);
+  return run;
 }
 
 // A full run is in no list. Its first free block files it again.
@@ -153,7 +150,7 @@ bool Heap::frees_are_scattered(unsigned size_class) const {
   constexpr std::ptrdiff_t kLeastSmallClasses = 6;
   const std::span small = std::span(rooms_).first(class_of(kKiB) + 1);
   return stocks_[size_class].partial.size() >= kLeastPartialRuns &&
-         std::ranges::count(small, false, &Room::is_full) >= kLeastSmallClasses;
+         std::ranges::count_if(small, &Room::is_in_use) >= kLeastSmallClasses;
 }
 
 void Heap::give_back(Run* run) {
@@ -168,15 +165,14 @@ void Heap::give_back(Run* run) {
 
 void Heap::deallocate(void* block, Label label) {
   const unsigned size_class = label.kind();
-  if (rooms_[size_class].is_full()) {
-    FreeList& cache = caches_[size_class];
+  FreeList& cache = caches_[size_class];
+  if (!must_go_home(label, size_class) && !rooms_[size_class].is_shut() &&
+      !rooms_[size_class].has_place_in(cache)) {
     // Among scattered frees a cache fills by chance. Otherwise the class is shrinking, and cached
     // blocks would keep runs from emptying.
-    const std::int32_t gained =
-        scattered_for_ != 0 && !cache.empty() ? limits_.raise(size_class) : 0;
-    if (gained != 0) {
-      rooms_[size_class] = Room::open(gained - 1);
-      return cache.push(block);
+    if (scattered_for_ != 0 && cache.counted() != 0 && limits_.raise(size_class)) {
+      open_cache(size_class);
+      return cache.push_counted(block);
     }
     cache.refuse_if_newest(block);
     shut(size_class);
@@ -196,21 +192,15 @@ void Heap::route(void* block, Label label) {
   if (Run* run = Run::of(block, label); run->push(block)) refile(run);
 }
 
-// Empties a cache, and keeps it empty until the next allocation in its class.
+// Sends a cache's freed blocks to their runs, and keeps it from taking more until it is refilled.
 void Heap::shut(unsigned size_class) {
-  return_fresh(size_class);
   rooms_[size_class] = Room::shut(size_class, id_);
-  while (void* block = caches_[size_class].pop()) {
-    route(block, address_map.at(block));
-  }
+  while (caches_[size_class].counted() != 0) return_one(size_class);
 }
 
-void Heap::return_fresh(unsigned size_class) {
-  const Range fresh{std::exchange(fresh_[size_class], nullptr),
-                    std::exchange(fresh_ends_[size_class], nullptr)};
-  if (fresh.empty()) return;
-  current_[size_class]->bump = fresh.begin;
-  current_[size_class]->used -= static_cast<std::int32_t>(fresh.size() / class_size(size_class));
+void Heap::return_one(unsigned size_class) {
+  void* block = caches_[size_class].pop();
+  route(block, address_map.at(block));
 }
 
 void Heap::tidy() {
@@ -221,7 +211,7 @@ void Heap::tidy() {
   taken_since_tidy_ = 0;
   collect();
   for (unsigned size_class = 1; size_class <= kLastClass; ++size_class) {
-    shut(size_class);
+    while (!caches_[size_class].empty()) return_one(size_class);
     rooms_[size_class] = {};
     if (Run*& run = current_[size_class]; run != nullptr && run->used == 0) {
       give_back(std::exchange(run, nullptr));
@@ -234,12 +224,15 @@ void Heap::tidy() {
 void Heap::verify() {
   for (unsigned size_class = 1; size_class <= kLastClass; ++size_class) {
     const FreeList& cache = caches_[size_class];
-    QUARRY_ASSERT(!rooms_[size_class].is_shut() ||
-                  (cache.empty() && fresh_[size_class] == nullptr));
-    std::int32_t places = rooms_[size_class].places();
+    const std::int32_t counted = cache.counted();
+    QUARRY_ASSERT(counted <= (rooms_[size_class].is_shut() ? 0 : limits_.of(size_class)));
+    std::int32_t blocks = 0;
     cache.for_each([&](void* block) {
-      ++places;
-      QUARRY_ASSERT(places <= limits_.of(size_class) && address_map.at(block).kind() == size_class);
+      const Label label = address_map.at(block);
+      QUARRY_ASSERT(label.kind() == size_class);
+      const Run* run = Run::of(block, label);
+      QUARRY_ASSERT(++blocks <= counted ||
+                    (run == current_[size_class] && blocks <= counted + run->used));
     });
     const auto verify_run = [&](Run* run) {
       run->verify();

@@ -12,43 +12,50 @@
 
 namespace quarry {
 
+/// An array for each, at the start of a heap, so that an instruction can index it with no
+/// arithmetic.
+struct Caches {
+  constexpr explicit Caches(std::uint32_t id) : own_label_(Label::in_run(0, id, 0)) {
+    for (unsigned size_class = 1; size_class <= kLastClass; ++size_class) {
+      if (class_size(size_class) % kCacheLine != 0) owner_masks_[size_class] = Label::kOwnerMask;
+    }
+  }
+
+  /// Freed blocks, which are counted and may be any heap's, on top of blocks that the current run
+  /// has lent. Their runs take them all to be in use.
+  FreeList caches_[kKinds]{};
+  Room rooms_[kKinds]{};
+  std::uint32_t owner_masks_[kKinds]{};
+  Label own_label_;
+};
+
 /// Only the thread that holds a heap may call its member functions: its own while inside the gate,
 /// or whichever has claimed it while it rests.
-class Heap : public Gate {
+class Heap : Caches, public Gate {
  public:
   /// The caller holds it, and its gate is closed.
-  constexpr explicit Heap(std::uint32_t id) : id_(id) {}
+  constexpr explicit Heap(std::uint32_t id) : Caches(id), id_(id) {}
 
   /// Null means that `allocate` must be called.
-  void* try_allocate(std::size_t size_class) {
-    if (void* block = caches_[size_class].pop()) {
-      rooms_[size_class].free_place();
-      return block;
-    }
-    if (char*& next = fresh_[size_class]; next != fresh_ends_[size_class]) [[likely]] {
-      if (next == nullptr) __builtin_unreachable();
-      return std::exchange(next, next + block_sizes_[size_class]);
-    }
-    Run* run = current_[size_class];
-    if (run == nullptr || run->free.empty()) [[unlikely]] {
-      return nullptr;
-    }
-    open_cache(size_class);
-    return run->pop();
+  void* try_allocate(std::size_t size_class) { return caches_[size_class].pop(); }
+
+  /// Whether a block is another heap's and shares cache lines with its neighbours. Reusing it here
+  /// would have two threads write to one line for as long as they both run.
+  bool must_go_home(Label label, std::size_t kind) const {
+    return label.differs_from(own_label_, owner_masks_[kind]);
   }
 
   /// `kind` is the label's, or 0. False means that `deallocate` must be called. Otherwise this ends
   /// by calling `done` or by leaving the gate, so that its rare calls can be tail calls.
   template <typename Done>
-  bool try_deallocate(void* block, Label label, std::size_t kind, Done done) {
-    if (Room& room = rooms_[kind]; room.has_place()) [[likely]] {
-      room.take_place();
-      caches_[kind].push(block);
+  bool try_deallocate(void* block, Label label, std::size_t kind, bool goes_home, Done done) {
+    if (const Room room = rooms_[kind]; !goes_home && room.has_place_in(caches_[kind])) [[likely]] {
+      caches_[kind].push_counted(block);
       done();
     } else if (room.is_shut_over(label)) [[likely]] {
       Run* run = Run::of(block, label);
       run->push(block) ? refile_and_leave(run) : done();
-    } else if (room.is_shut() && unreported_stock_ < report_at_) {
+    } else if ((goes_home || room.is_shut()) && unreported_stock_ < report_at_) {
       post_and_leave(block, label);
     } else {
       return false;
@@ -109,6 +116,8 @@ class Heap : public Gate {
   }
 
   // heap.cpp
+  /// Null means that memory ran out.
+  Run* run_with_room(unsigned size_class);
   Run* next_run(unsigned size_class);
   Run* new_run(unsigned size_class, std::size_t demand);
   void keep_partial(Run* run);
@@ -120,7 +129,7 @@ class Heap : public Gate {
   void refile_and_leave(Run* run);
   void route(void* block, Label label);
   void shut(unsigned size_class);
-  void return_fresh(unsigned size_class);
+  void return_one(unsigned size_class);
   /// Gives up every cached block and empty run.
   void tidy();
 
@@ -134,14 +143,6 @@ class Heap : public Gate {
   void collect();
   static void deliver(Parcel parcel, Heap& to);
 
-  // An array for each, which an instruction can index by class with no arithmetic.
-  /// Freed blocks. They may be any heap's, and their runs count them as used.
-  FreeList caches_[kLastClass + 1]{};
-  Room rooms_[kKinds]{};
-  /// Blocks borrowed from the current run, which counts them as used.
-  char* fresh_[kLastClass + 1]{};
-  char* fresh_ends_[kLastClass + 1]{};
-  std::uint32_t block_sizes_[kLastClass + 1]{};
   Run* current_[kLastClass + 1]{};
   CacheLimits limits_ = kFirstCacheLimits;
   Stock stocks_[kLastClass + 1]{};

@@ -17,12 +17,8 @@ Run* Run::create(Span span, unsigned size_class) {
 
 void Run::rewind() {
   zeroed = false;
-  free = {};
-  bump = range().begin;
-  if constexpr (!uses(Idea::bump)) {
-    bump += capacity * block_size();
-    for (char* block = bump; block != range().begin;) free.push(block -= block_size());
-  }
+  carved = uses(Idea::bump) ? 0 : capacity;
+  free = FreeList::of_all(carved_range(), block_size());
 }
 
 void Run::assign_to(Heap* heap, std::uint32_t heap_id) {
@@ -37,21 +33,23 @@ void Run::give_back(Cause cause) {
   page_heap.give(span(), cause);
 }
 
-bool Run::carved(void* block) {
+bool Run::is_carved(void* block) {
   const Range before{range().begin, static_cast<char*>(block)};
-  return before.begin <= before.end && before.end < bump && before.size() % block_size() == 0;
+  return before.begin <= before.end && before.end < carved_range().end &&
+         before.size() % block_size() == 0;
 }
 
 void Run::verify() {
   std::int32_t blocks = used;
   free.for_each([&](void* block) {
     ++blocks;
-    QUARRY_ASSERT(blocks <= capacity && carved(block));
+    QUARRY_ASSERT(blocks <= capacity && is_carved(block));
   });
-  for (char* block = range().begin; hollow != 0 && block < bump; block += block_size()) {
+  for (char* block = range().begin; hollow != 0 && block < carved_range().end;
+       block += block_size()) {
     if (starts_in_hollow(block)) ++blocks;
   }
-  QUARRY_ASSERT(range().begin + blocks * block_size() == bump);
+  QUARRY_ASSERT(blocks == carved);
   for (char* granule = range().begin; granule < range().end; granule += kGranule) {
     const Label label = address_map.at(granule);
     QUARRY_ASSERT(label.kind() == size_class && of(granule, label) == this);

@@ -1,6 +1,9 @@
 // A run is a span of equal blocks that one heap carves and takes back, with no lock.
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "address_map.hpp"
 #include "free_list.hpp"
 #include "span.hpp"
@@ -9,12 +12,24 @@ namespace quarry {
 
 class Heap;
 
+/// Linking a block writes to it, so a batch stays within the nearest cache, and wide blocks go
+/// singly.
+inline constexpr auto kBlocksCarvedAtOnce = [] {
+  std::array<std::uint16_t, kLastClass + 1> blocks{};
+  for (unsigned size_class = 1; size_class <= kLastClass; ++size_class) {
+    const std::size_t size = class_size(size_class);
+    blocks[size_class] =
+        static_cast<std::uint16_t>(std::max<std::size_t>(2 * kMaxNarrowBlock / size, 1));
+  }
+  return blocks;
+}();
+
 /// The header is the run's last cache line, which leaves the blocks aligned to their size.
 struct alignas(kCacheLine) Run {
   FreeList free;
-  /// Blocks from here on have never been handed out.
-  char* bump = nullptr;
   std::int32_t used = 0;
+  /// The blocks after this many have never been handed out.
+  std::int32_t carved = 0;
   std::int32_t capacity = 0;
   Run* previous = nullptr;
   Run* next = nullptr;
@@ -26,7 +41,7 @@ struct alignas(kCacheLine) Run {
   std::uint8_t granules = 0;
   Lease lease = Lease::kPacked;
   std::uint8_t yard = 0;
-  /// Whether the blocks from `bump` on are still zero.
+  /// Whether the blocks that have not been carved are still zero.
   bool zeroed = false;
 
   static Run* create(Span span, unsigned size_class);
@@ -43,21 +58,32 @@ struct alignas(kCacheLine) Run {
 
   Span span() { return {range(), lease, yard, block_size()}; }
   std::size_t block_size() const { return class_size(size_class); }
+  Range carved_range() { return {range().begin, range().begin + carved * block_size()}; }
   bool full() const { return used == capacity; }
   std::size_t free_bytes() const {
     return static_cast<std::size_t>(capacity - used) * block_size();
   }
 
-  void* pop() {
-    ++used;
-    void* block = free.pop();
-    free.prefetch_first();
-    return block;
+  /// Returns a block, and fills an empty cache with more. The run must not be full.
+  ///
+  /// Every block reaches the program through the cache, new ones too. A second source would cost
+  /// a branch that cannot be predicted while a program frees some of what it allocates.
+  void* lend(FreeList& cache) {
+    if (!free.empty()) {
+      used = carved;
+      cache = std::exchange(free, {});
+      return cache.pop();
+    }
+    const std::size_t size = block_size();
+    char* const first = carved_range().end;
+    used = carved = std::min<std::int32_t>(carved + kBlocksCarvedAtOnce[size_class], capacity);
+    cache = FreeList::of_all({first + size, carved_range().end}, size);
+    return first;
   }
 
   /// True if the run may have stopped being full, or has no block left in use.
   bool push(void* block) {
-    QUARRY_ASSERT(used == 0 || carved(block));
+    QUARRY_ASSERT(used == 0 || is_carved(block));
     const bool first_free = free.empty();
     free.push(block);
     return --used <= 0 || first_free;
@@ -68,7 +94,7 @@ struct alignas(kCacheLine) Run {
   void assign_to(Heap* heap, std::uint32_t heap_id);
   /// Gives an empty run to the page heap.
   void give_back(Cause cause);
-  bool carved(void* block);
+  bool is_carved(void* block);
   void verify();
 
   // run_hollowing.cpp

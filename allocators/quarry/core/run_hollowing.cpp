@@ -35,7 +35,7 @@ bool Run::hollow_out() {
 
   char* const first = range().begin;
   const auto index_of = [=](const void* byte) { return (address(byte) - address(first)) / size; };
-  const std::size_t carved_blocks = index_of(bump);
+  const std::size_t carved_blocks = static_cast<std::size_t>(carved);
   QUARRY_ASSERT(carved_blocks <= kMostBlocks);
   std::bitset<kMostBlocks> is_free;
   free.for_each([&](void* block) { is_free[index_of(block)] = true; });
@@ -73,7 +73,7 @@ bool Run::hollow_out() {
 void Run::fill_in() {
   used_when_hollowed = 0;
   if (hollow == 0) return;
-  for (char* block = bump; block != range().begin;) {
+  for (char* block = carved_range().end; block != range().begin;) {
     block -= block_size();
     if (starts_in_hollow(block)) free.push(block);
   }

@@ -24,14 +24,14 @@ class CacheLimits {
 
   std::int32_t of(std::size_t size_class) const { return limits_[size_class]; }
 
-  /// Doubles a limit if it can, and returns the places that it gained.
-  std::int32_t raise(unsigned size_class) {
+  /// Doubles a limit if it can, and returns whether it did.
+  bool raise(unsigned size_class) {
     std::uint8_t& limit = limits_[size_class];
     const std::size_t places = std::min<std::size_t>(limit, kMostBlocks - limit);
-    if (added_bytes_ + places * class_size(size_class) > kMostAddedBytes) return 0;
+    if (added_bytes_ + places * class_size(size_class) > kMostAddedBytes) return false;
     added_bytes_ += places * class_size(size_class);
     limit += static_cast<std::uint8_t>(places);
-    return static_cast<std::int32_t>(places);
+    return places != 0;
   }
 
  private:
