@@ -11,6 +11,10 @@ function(quarry_objects name)
   # code that implements it into a call to it.
   target_compile_options(${name} PRIVATE -O2 -U_GLIBCXX_ASSERTIONS -fno-plt -fno-builtin-malloc
     -fno-builtin-free -fsized-deallocation -falign-functions=64)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # Otherwise a prefetch for writing becomes one for reading, and the line crosses cores twice.
+    target_compile_options(${name} PRIVATE -mprfchw)
+  endif()
 endfunction()
 
 # quarry_malloc(NAME [DEFINITION...]): everything but operator new.

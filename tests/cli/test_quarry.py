@@ -177,6 +177,30 @@ def test_memory_is_kept_between_surges_only_where_glibc_keeps_it(scenario, scatt
     assert all(mine <= 2 * its + 8 for mine, its in zip(own, glibc, strict=True))
 
 
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        ("queue_of_large_buffers", 100_000),
+        ("queue_of_large_buffers", 1_000_000),
+        ("stream_of_wide_buffers", 16_000),
+        ("stream_of_wide_buffers", 60_000),
+    ],
+)
+def test_a_stream_of_buffers_reuses_its_pages_and_gives_them_back_at_its_end(scenario, name, size):
+    scenario(name, size, kernel="no-huge-pages")
+
+
+@pytest.mark.parametrize("live", [2, 4, 16])
+def test_replacing_large_buffers_faults_little_more_than_on_glibc(scenario, live):
+    own, glibc = (
+        int(
+            scenario("large_buffers_replaced_at_random", live, kernel="no-huge-pages", library=name)
+        )
+        for name in ("quarry", None)
+    )
+    assert own <= 1.5 * glibc
+
+
 def test_nobody_waits_for_a_thread_that_is_in_the_kernel(run, programs):
     run(programs / "quarry_stalled")
 

@@ -10,7 +10,7 @@ function(quarry_core_test name sanitizers)
 endfunction()
 
 quarry_core_test(quarry_address address,undefined bets_test.cpp free_list_test.cpp model_test.cpp
-  policy_test.cpp threads_test.cpp)
+  policy_test.cpp repeats_test.cpp threads_test.cpp)
 quarry_core_test(quarry_thread thread threads_test.cpp)
 
 # Programs for tests/cli/test_quarry.py, which runs them with Quarry preloaded or linked in.

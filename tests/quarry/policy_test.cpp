@@ -4,7 +4,6 @@
 #include "core/policy/growth.hpp"
 #include "core/policy/largest_block.hpp"
 #include "core/policy/retention.hpp"
-#include "core/policy/surges.hpp"
 #include "core/policy/thinness.hpp"
 #include "core/policy/tide.hpp"
 #include "core/size_classes.hpp"
@@ -112,11 +111,19 @@ TEST(QuarryTide, OnlyTheFallFromANewPeakEbbs) {
   EXPECT_TRUE(burst_ebbs(12 * kMiB, 2 * kMiB));
 }
 
+TEST(QuarryOneOffs, AreLargerThanAnyBlockFreedSoFar) {
+  OneOffs one_offs;
+  EXPECT_FALSE(one_offs.includes(OneOffs::kLeast));
+  EXPECT_TRUE(one_offs.includes(8 * kMiB));
+  one_offs.note_freed(8 * kMiB);
+  one_offs.note_freed(kMiB);
+  EXPECT_FALSE(one_offs.includes(8 * kMiB));
+  EXPECT_TRUE(one_offs.includes(8 * kMiB + 1));
+}
+
 TEST(QuarryLargestBlock, RoomIsKeptForOneAndForTwoOnlyOnceThatWasMissed) {
   LargestBlock largest;
-  EXPECT_TRUE(largest.is_one_off(8 * kMiB));
   largest.note_freed(8 * kMiB);
-  EXPECT_FALSE(largest.is_one_off(8 * kMiB));
   EXPECT_EQ(largest.room(8 * kMiB), 8 * kMiB);
   const auto room_after_missing = [&](std::size_t bytes) {
     largest.note_given_back(bytes);
@@ -149,28 +156,6 @@ TEST(QuarryThinness, AbsentPagesAreExcusedUntilFaultsMayHaveFilledThem) {
   FaultingKernel::now += 1000;
   thinness.recount();
   EXPECT_EQ(thinness.bytes(), 5 * kMiB);
-}
-
-TEST(QuarrySurges, RoomTakesBothScatteredFreesAndRegret) {
-  Surges surges;
-  surges.note_regret(5 * kMiB);
-  EXPECT_EQ(surges.room(), 0U);
-  surges.note_scattered(kMiB);
-  EXPECT_EQ(surges.room(), 0U);
-  surges.note_regret(5 * kMiB);
-  EXPECT_EQ(surges.room(), 10 * kMiB);
-  surges.note_regret(500 * kMiB);
-  EXPECT_EQ(surges.room(), Surges::kMostKept);
-}
-
-TEST(QuarrySurges, AFewMebibytesOfOrderlyFreesEndIt) {
-  Surges surges;
-  surges.note_scattered(500 * kMiB);
-  surges.note_regret(5 * kMiB);
-  surges.note_orderly(kMiB);
-  EXPECT_NE(surges.room(), 0U);
-  surges.note_orderly(3 * kMiB);
-  EXPECT_EQ(surges.room(), 0U);
 }
 
 TEST(QuarryCacheLimits, RaisingStaysWithinOneBudget) {

@@ -1,8 +1,10 @@
 // What a build of Quarry can vary: its assertions, and one idea left out in order to measure it.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #ifndef QUARRY_CHECKED
 #define QUARRY_CHECKED 0
@@ -81,6 +83,12 @@ inline char* align_up(char* pointer, std::size_t power_of_two) {
 
 inline char* align_down(char* pointer, std::size_t power_of_two) {
   return pointer - (address(pointer) & (power_of_two - 1));
+}
+
+/// Stores a hint. One that has not changed is not written, which leaves its line in other caches.
+template <typename T>
+void publish(std::atomic<T>& hint, std::type_identity_t<T> value) {
+  if (hint.load(std::memory_order_relaxed) != value) hint.store(value, std::memory_order_relaxed);
 }
 
 struct Range {

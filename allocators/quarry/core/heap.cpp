@@ -15,7 +15,8 @@ constexpr std::size_t kTidyEvery = 4 * kMiB;
 /// Short runs save faults. On huge pages there are none to save, so a heap that has shown itself to
 /// be busy takes longer runs, and goes to the page heap less often.
 constexpr std::size_t kBusyAt = 128 * kKiB;
-constexpr std::size_t kShortestBusyRun = 8 * kKiB;
+constexpr std::size_t kBusyShare = 16;
+constexpr std::size_t kBusyRun = 16 * kKiB;
 
 /// After a sign of scattered frees, this many bytes of runs are put down to them.
 constexpr std::size_t kScatteringLasts = 4 * kMiB;
@@ -63,7 +64,10 @@ void* Heap::allocate_zeroed(unsigned size_class, std::size_t size) {
 Run* Heap::run_with_room(unsigned size_class) {
   Run*& run = current_[size_class];
   if (run == nullptr || run->full()) {
-    taken_since_tidy_ >= kTidyEvery ? tidy() : collect();
+    wanted_class_ = size_class;
+    collect();
+    wanted_class_ = 0;
+    if (taken_since_tidy_ >= kTidyEvery) tidy();
     if (run == nullptr || run->full()) run = next_run(size_class);
   }
   open_cache(size_class);
@@ -90,7 +94,7 @@ Run* Heap::new_run(unsigned size_class, std::size_t demand) {
   const std::size_t block_size = class_size(size_class);
   const std::size_t longest = longest_run(block_size);
   const bool busy = taken_since_tidy_ >= kBusyAt && page_heap.on_huge_pages();
-  const std::size_t shortest = busy ? kShortestBusyRun : kGranule;
+  const std::size_t shortest = busy ? std::min(taken_since_tidy_ / kBusyShare, kBusyRun) : kGranule;
   const std::size_t target =
       uses(Idea::small_runs) ? std::clamp<std::size_t>(taken / kShare, shortest, longest) : longest;
   const std::size_t length = run_length(target, block_size);
@@ -133,24 +137,32 @@ void Heap::refile(Run* run) {
   if (run == current_[run->size_class]) {
     if (run->used == 0) run->rewind();
   } else if (run->used == 0) {
+    if ((!was_full && was_freed_scattered(run)) || is_streaming(run->size_class))
+      scattered_for_ = kScatteringLasts;
     if (!was_full) {
       stocks_[run->size_class].partial.remove(run);
       --partial_runs_;
     }
-    if (frees_are_scattered(run->size_class)) scattered_for_ = kScatteringLasts;
     give_back(run);
   } else if (was_full) {
     keep_partial(run);
   }
 }
 
-// Blocks freed in the order of their making, or its reverse, empty one run at a time.
-bool Heap::frees_are_scattered(unsigned size_class) const {
-  constexpr std::size_t kLeastPartialRuns = 2;
+// Blocks freed in the order of their making, or its reverse, empty a run before they reach the
+// next.
+bool Heap::was_freed_scattered(const Run* partial) const {
   constexpr std::ptrdiff_t kLeastSmallClasses = 6;
   const std::span small = std::span(rooms_).first(class_of(kKiB) + 1);
-  return stocks_[size_class].partial.size() >= kLeastPartialRuns &&
+  return stocks_[partial->size_class].partial.has_two_behind(partial) &&
          std::ranges::count_if(small, &Room::is_in_use) >= kLeastSmallClasses;
+}
+
+// Blocks that come back from other threads just as their like are wanted.
+bool Heap::is_streaming(unsigned size_class) const {
+  constexpr unsigned kDoubling = 8;
+  return wanted_class_ != 0 && size_class + kDoubling >= wanted_class_ &&
+         size_class <= wanted_class_ + kDoubling;
 }
 
 void Heap::give_back(Run* run) {
@@ -181,26 +193,21 @@ void Heap::deallocate(void* block, Label label) {
   route(block, label);
 }
 
-void Heap::deallocate_without_heap(void* block, Label label) {
+Heap& Heap::deallocate_without_heap(void* block, Label label) {
   Parcel parcel;
   parcel.add(block, label.kind());
-  deliver(parcel, *Run::of(block, label)->owner.load(std::memory_order_acquire));
-}
-
-void Heap::route(void* block, Label label) {
-  if (!owns(label)) return post(block, label);
-  if (Run* run = Run::of(block, label); run->push(block)) refile(run);
+  Heap& owner = *Run::of(block, label)->owner.load(std::memory_order_acquire);
+  deliver(parcel, owner);
+  return owner;
 }
 
 // Sends a cache's freed blocks to their runs, and keeps it from taking more until it is refilled.
 void Heap::shut(unsigned size_class) {
   rooms_[size_class] = Room::shut(size_class, id_);
-  while (caches_[size_class].counted() != 0) return_one(size_class);
-}
-
-void Heap::return_one(unsigned size_class) {
-  void* block = caches_[size_class].pop();
-  route(block, address_map.at(block));
+  for (FreeList& cache = caches_[size_class]; cache.counted() != 0;) {
+    void* block = cache.pop();
+    route(block, address_map.at(block));
+  }
 }
 
 void Heap::tidy() {
@@ -211,7 +218,10 @@ void Heap::tidy() {
   taken_since_tidy_ = 0;
   collect();
   for (unsigned size_class = 1; size_class <= kLastClass; ++size_class) {
-    while (!caches_[size_class].empty()) return_one(size_class);
+    shut(size_class);
+    if (FreeList& lent = caches_[size_class]; !lent.empty()) {
+      current_[size_class]->reclaim(std::exchange(lent, {}));
+    }
     rooms_[size_class] = {};
     if (Run*& run = current_[size_class]; run != nullptr && run->used == 0) {
       give_back(std::exchange(run, nullptr));

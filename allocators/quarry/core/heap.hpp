@@ -68,7 +68,8 @@ class Heap : Caches, public Gate {
   /// Leaves a block untouched if it has never been used.
   void* allocate_zeroed(unsigned size_class, std::size_t size);
   void deallocate(void* block, Label label);
-  static void deallocate_without_heap(void* block, Label label);
+  /// Returns the heap that the block went to.
+  static Heap& deallocate_without_heap(void* block, Label label);
   void verify();
 
   /// The bytes of runs taken up and of blocks sent since this last returned any, in growing
@@ -102,7 +103,7 @@ class Heap : Caches, public Gate {
  private:
   /// What the fast paths do not need.
   struct Stock {
-    [[no_unique_address]] RunQueue partial;
+    RunQueue partial;
     /// Bytes taken for runs so far, which sets the length of the next.
     std::uint32_t taken = 0;
   };
@@ -125,11 +126,16 @@ class Heap : Caches, public Gate {
   Run* take_partial(unsigned size_class);
   void refile(Run* run);
   void give_back(Run* run);
-  bool frees_are_scattered(unsigned size_class) const;
+  bool was_freed_scattered(const Run* partial) const;
+  bool is_streaming(unsigned size_class) const;
   void refile_and_leave(Run* run);
-  void route(void* block, Label label);
+  [[gnu::always_inline]] void route(void* block, Label label) {
+    if (!owns(label)) [[unlikely]] {
+      return post(block, label);
+    }
+    if (Run* run = Run::of(block, label); run->push(block)) refile(run);
+  }
   void shut(unsigned size_class);
-  void return_one(unsigned size_class);
   /// Gives up every cached block and empty run.
   void tidy();
 
@@ -147,6 +153,8 @@ class Heap : Caches, public Gate {
   CacheLimits limits_ = kFirstCacheLimits;
   Stock stocks_[kLastClass + 1]{};
   std::uint32_t id_;
+  /// While the heap collects its blocks in order to allocate one of this class.
+  unsigned wanted_class_ = 0;
   std::size_t partial_runs_ = 0;
   std::size_t scattered_for_ = 0;
   std::size_t taken_since_tidy_ = 0;

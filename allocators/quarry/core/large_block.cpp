@@ -92,8 +92,11 @@ bool starts_at(void* pointer, Label label) {
 
 void deallocate(void* block, Label label, Cause cause) {
   const Span span = span_of(block, label);
-  address_map.set(block, Label());
-  if (span.lease == Lease::kMapped) address_map.set(span.begin + kGranule, Label());
+  if (span.lease == Lease::kMapped) {
+    mapping::erase_labels(span.begin);
+  } else {
+    address_map.set(block, Label());
+  }
   page_heap.give(span, cause);
 }
 

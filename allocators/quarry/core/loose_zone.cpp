@@ -5,33 +5,69 @@
 #include "settings.hpp"
 
 namespace quarry {
+namespace {
+
+/// Smaller blocks and gaps are too many to be searched, or given back, one by one.
+constexpr std::size_t kLeastPiece = kMiB;
+
+constinit OneOffs one_offs;
+
+}  // namespace
+
+bool LooseZone::is_one_off(std::size_t size) { return one_offs.includes(size); }
 
 // A one-off takes no dirty memory, which would stay resident in it whether it was used or not.
+// Memory that is kept for surges would stay resident anyway.
 Grant LooseZone::take(const Request& request) {
-  const Lease lease = is_one_off(request.largest_block()) ? Lease::kOneOff : Lease::kLoose;
-  const bool reuses = lease != Lease::kOneOff;
-  Range extent = reuses ? dirty_.best_fit(request.size, request.alignment) : Range{};
+  const bool one_off = is_one_off(request.largest_block());
+  Range extent =
+      !one_off || keeps_for_surges() ? dirty_.best_fit(request.size, request.alignment) : Range{};
+  const bool reuses = !one_off || !extent.empty();
+  const Lease lease = reuses ? Lease::kLoose : Lease::kOneOff;
   if (extent.empty() && request.least < request.size) extent = dirty_.best_fit(request.least);
   Range part{align_up(extent.begin, request.alignment), extent.end};
   char* zero_from = extent.end;
   if (extent.empty()) {
-    const Range clean =
-        find_clean(request.size + minus_or_zero(request.alignment, os::page_size()));
+    if (!reuses) make_way_for_one_off(request.size);
+    const std::size_t padded = request.size + minus_or_zero(request.alignment, os::page_size());
+    Range clean = reuses ? find_hole(padded + os::page_size()) : Range{};
+    if (clean.empty()) clean = find_clean(padded);
     if (clean.empty()) return {};
     part = reuses ? straddling(clean, request)
                   : Range{align_up(clean.begin, request.alignment), clean.end};
-    zero_from = clean.begin;
-    extent = commit_fresh(clean, part.begin + request.size, request.block_size != 0);
+    char* const end = part.begin + request.size;
+    zero_from = end <= clean.end ? clean.begin : end;
+    extent = commit_fresh(clean, std::min(end, clean.end));
   }
   part.end = part.begin + std::min(request.size, part.size());
   lease_out(extent, {part, lease});
-  // What a one-off passed over must not add to the peak.
-  if (const std::size_t idle = resident_idle();
-      !reuses && idle > retention_.least_kept() + surges_.room()) {
-    purge_down_to(
-        std::max(minus_or_zero(dirty_.sizeable_bytes(), part.size()), retention_.least_kept()));
-  }
+  if (reuses && request.block_size == 0) pins_.note_taken(part.begin, in_reusable_spans(), idle());
   return {{part, lease}, std::clamp(zero_from, part.begin, part.end), thinness_.bytes() != 0};
+}
+
+// What a one-off passes over must not more than double the peak.
+void LooseZone::make_way_for_one_off(std::size_t size) {
+  if (resident_idle() <= retention_.least_kept() + for_surges_ + in_use_ + size) return;
+  purge_down_to(std::max(minus_or_zero(dirty_.sizeable_bytes(), size), retention_.least_kept()));
+}
+
+// A clean extent that makes up `size` together with the dirty ones on each side, and that leaves
+// the least to fault in. Without this, dirty pieces that are each too short pile up between holes.
+Range LooseZone::find_hole(std::size_t size) const {
+  Range best;
+  if (size < kLeastPiece) return best;
+  std::size_t least_fresh = size;
+  dirty_.for_each(size / 4, [&](Range dirty) {
+    const Range hole = clean_.starting_at(dirty.end);
+    if (hole.empty() || dirty.size() >= size) return;
+    const std::size_t fresh = std::min(size - dirty.size(), hole.size());
+    if (fresh < least_fresh &&
+        dirty.size() + hole.size() + dirty_.starting_at(hole.end).size() >= size) {
+      best = hole;
+      least_fresh = fresh;
+    }
+  });
+  return best;
 }
 
 void LooseZone::lease_out(Range dirty, Span part) {
@@ -45,14 +81,18 @@ void LooseZone::lease_out(Range dirty, Span part) {
 
 void LooseZone::give(Span span) {
   if (span.lease == Lease::kOneOff) in_one_offs_ -= span.size();
+  pins_.note_freed(span.begin);
   const Range extent = take_back(span);
   if (extent.empty()) return;
-  if (span.lease == Lease::kOneOff) {
+  renew_share();
+  if (span.lease == Lease::kOneOff && dirty_.sizeable_bytes() > for_surges_) {
     purge(extent, span.aligned_to(os::page_size()));
-  } else if (tide_.fall_to(in_reusable_spans()) > span.size() + kHugePage + surges_.room() &&
+    retention_.note_given_back(span.size());
+  } else if (tide_.fall_to(in_reusable_spans()) > span.size() + kHugePage + room_for_repeats() &&
              lies_between_clean(extent)) {
     purge(extent, extent);  // No live block holds it in place, and the heap is shrinking.
     retention_.note_given_back(extent.size());
+    limit_dirty({});
   } else {
     limit_dirty(span);
   }
@@ -65,14 +105,16 @@ bool LooseZone::extend(Span span, char* end) {
   if (span.end + after.size() < end) {
     const Range clean = clean_.starting_at(span.end + after.size());
     if (clean.empty() || clean.end < end) return false;
-    after = commit_fresh(clean, end, false);
+    after = commit_fresh(clean, end);
   }
   lease_out(after, {{span.end, end}, span.lease});
   return true;
 }
 
 void LooseZone::note_freed_block(std::size_t size) {
-  if (size <= kLargestSpan) largest_.note_freed(size);
+  if (size > kLargestSpan) return;
+  one_offs.note_freed(size);
+  largest_.note_freed(size);
 }
 
 Range LooseZone::find_clean(std::size_t size) {
@@ -84,7 +126,7 @@ Range LooseZone::find_clean(std::size_t size) {
   return arena.empty() ? arena : clean_.add(arena);
 }
 
-Range LooseZone::commit_fresh(Range clean, char* needed_end, bool for_run) {
+Range LooseZone::commit_fresh(Range clean, char* needed_end) {
   const Range fresh{clean.begin, align_up(needed_end, os::page_size())};
   char* reach = std::min(align_up(fresh.end, kHugePage), clean.end);
   if (ahead_.begin == fresh.begin) {
@@ -96,8 +138,8 @@ Range LooseZone::commit_fresh(Range clean, char* needed_end, bool for_run) {
   bets_.place(fresh, huge);
   if (!huge.empty() && huge.end > fresh.end) ahead_ = {fresh.end, huge.end};
   const std::size_t regretted = retention_.note_growth(fresh.size());
-  // Large blocks are not scattered among the small ones: glibc maps them apart.
-  if (for_run) surges_.note_regret(regretted);
+  surges.note_regret(regretted);
+  pins_.note_regret(regretted);
   largest_.note_growth();
   return commit(clean, fresh);
 }
@@ -172,8 +214,10 @@ void LooseZone::will_release(Range range, bool with_addresses) {
 // A longer stretch is what a shrinking heap leaves behind.
 void LooseZone::limit_dirty(Range freed) {
   thinness_.recount();
+  renew_share();
   const std::size_t in_use = in_reusable_spans();
-  const std::size_t for_largest = std::max(largest_.room(tide_.fall_to(in_use)), surges_.room());
+  const std::size_t for_largest =
+      std::max(largest_.room(tide_.fall_to(in_use)), room_for_repeats());
   const std::size_t allowance = for_largest + in_use;
   const std::size_t idle = resident_idle();
   const std::size_t keep = retention_.bytes_to_keep(idle, allowance, os::coarse_milliseconds);
@@ -184,16 +228,29 @@ void LooseZone::limit_dirty(Range freed) {
   if ((!outlying && keep == idle) || (!freed.empty() && thinness_.excuse(freed))) return;
   const std::size_t dirty_before = dirty_.sizeable_bytes();
   for (Range gap = dirty_.largest(); gap.size() > longest_gap; gap = dirty_.largest()) {
-    if (!purge(gap, gap.aligned_to(os::page_size()))) break;
-    retention_.note_given_back(gap.size());
+    const Range excess{gap.begin + for_largest, gap.end};
+    if (!purge(gap, excess.aligned_to(os::page_size()))) break;
+    retention_.note_given_back(excess.size());
   }
-  if (keep < idle) purge_down_to(keep);
+  if (keep < idle) {
+    purge_pieces_down_to(keep, for_largest);
+    purge_down_to(keep);
+  }
   largest_.note_given_back(dirty_before - dirty_.sizeable_bytes());
+}
+
+// Shortest first, because a stretch of `useful` bytes is the likeliest to be wanted again.
+void LooseZone::purge_pieces_down_to(std::size_t keep, std::size_t useful) {
+  while (dirty_.sizeable_bytes() > keep) {
+    const Range piece = dirty_.best_fit(kLeastPiece);
+    if (piece.size() >= useful || !purge(piece, piece.aligned_to(os::page_size()))) return;
+  }
 }
 
 bool LooseZone::release_all(std::size_t least_unmapped) {
   drop_ahead();
   bets_.withdraw();
+  pins_ = {};
   return Zone::release_all(least_unmapped);
 }
 
@@ -205,7 +262,8 @@ void LooseZone::start_as_overflow() {
 void LooseZone::start_in_child() {
   bets_.start_frugally();
   thinness_ = {};
-  surges_ = {};
+  pins_ = {};
+  for_surges_ = 0;
   retention_.start_in_child(dirty_.sizeable_bytes());
 }
 

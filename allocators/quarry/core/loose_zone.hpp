@@ -4,6 +4,7 @@
 
 #include "policy/bets.hpp"
 #include "policy/largest_block.hpp"
+#include "policy/pins.hpp"
 #include "policy/retention.hpp"
 #include "policy/thinness.hpp"
 #include "policy/tide.hpp"
@@ -23,7 +24,7 @@ class LooseZone final : public Zone {
   void give(Span span);
   bool extend(Span span, char* end);
 
-  bool is_one_off(std::size_t size) const { return largest_.is_one_off(size); }
+  static bool is_one_off(std::size_t size);
   void note_freed_block(std::size_t size);
   void offer_first_bet() { bets_.trust_once(); }
 
@@ -61,12 +62,16 @@ class LooseZone final : public Zone {
 
   Usage usage() const { return {in_use_ + in_mappings_, dirty_.sizeable_bytes()}; }
   std::size_t in_reusable_spans() const { return in_use_ - in_one_offs_; }
+  std::size_t room_for_repeats() const { return std::max(for_surges_, pins_.room()); }
   std::size_t resident_idle() const {
     return minus_or_zero(dirty_.sizeable_bytes(), thinness_.bytes());
   }
   void lease_out(Range dirty, Span part);
+  void make_way_for_one_off(std::size_t size);
+  Range find_hole(std::size_t size) const;
+  void purge_pieces_down_to(std::size_t keep, std::size_t useful);
   Range find_clean(std::size_t size);
-  Range commit_fresh(Range clean, char* needed_end, bool for_run);
+  Range commit_fresh(Range clean, char* needed_end);
   Range affordable(Range wanted);
   void drop_ahead();
 
@@ -77,6 +82,7 @@ class LooseZone final : public Zone {
   Range ahead_;
   Retention retention_{kAlwaysKept};
   LargestBlock largest_;
+  Pins pins_;
   Tide tide_;
   Thinness<Kernel> thinness_;
   Bets<Kernel> bets_;

@@ -31,7 +31,7 @@ char* move_pages(Range mapped, std::size_t length) {
   AddressMap::SpareLeaf spare;
   if (!spare.exists()) return nullptr;
   const Label labels[] = {address_map.at(mapped.begin), address_map.at(mapped.begin + kGranule)};
-  address_map.set_ends({mapped.begin, mapped.begin + 2 * kGranule}, Label());
+  erase_labels(mapped.begin);
   char* begin = os::remap(mapped, length, os::Move::kMay);
   if (begin != nullptr) {
     address_map.cover_with(spare, begin);
@@ -95,6 +95,8 @@ Span span_of(void* block) {
           Lease::kMapped,
           static_cast<std::uint8_t>(digits % kMostYards)};
 }
+
+void erase_labels(char* block) { address_map.set_ends({block, block + 2 * kGranule}, Label()); }
 
 void unmap(Range block) {
   if (!os::unmap(whole(block))) os::purge(whole(block));

@@ -10,6 +10,7 @@ enum class Fill { kAny, kZero };
 /// The block is zero. Null on failure.
 void* allocate(std::size_t size, std::size_t alignment, Fill fill);
 Span span_of(void* block);
+void erase_labels(char* block);
 /// For the yard, once it has closed its account of the block.
 void unmap(Range block);
 

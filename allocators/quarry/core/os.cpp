@@ -212,6 +212,11 @@ bool barrier() {
 
 int thread_id() { return static_cast<int>(syscall(SYS_gettid)); }
 
+unsigned core() {
+  const KeepErrno keep;
+  return static_cast<unsigned>(sched_getcpu());
+}
+
 bool has_exited(int thread) {
   const KeepErrno keep;
   return syscall(SYS_tgkill, getpid(), thread, 0) != 0 && errno == ESRCH;

@@ -53,6 +53,8 @@ void prepare_barrier();
 /// Makes every other thread pass a memory barrier. False where the kernel cannot.
 bool barrier();
 int thread_id();
+/// The core that this thread was on a moment ago.
+unsigned core();
 bool has_exited(int thread);
 void let_others_run(unsigned attempt);
 void relax();

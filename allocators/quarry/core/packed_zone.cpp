@@ -91,27 +91,28 @@ Range PackedZone::commit_batch(Range clean, char* needed_end, Range* to_prefault
   } else if (last_huge >= clean.begin && last_huge + kHugePage <= clean.end) {
     if (last_huge >= needed_end) {
       batch.end = small_pages.end = last_huge;  // No huge page is entered before it is needed.
-    } else if (fault_huge_page(last_huge, clean)) {
+    } else if (ask_for_huge_page(last_huge, clean)) {
       small_pages.end = last_huge;
       batch.end = last_huge + kHugePage;
     }
   }
   if (to_prefault != nullptr) *to_prefault = small_pages;
   const std::size_t regretted = retention_.note_growth(batch.size());
-  if (to_prefault != nullptr) surges_.note_regret(regretted);
+  if (to_prefault != nullptr) surges.note_regret(regretted);
   unwritten_ = {unwritten_.end == batch.begin ? unwritten_.begin : batch.begin, batch.end};
   return commit(clean, batch);
 }
 
-// Settings do not tell whether the kernel has a huge page to give, so this tries.
-bool PackedZone::fault_huge_page(char* start, Range clean) {
+// Settings do not tell whether the kernel has huge pages to give, so this tries until it gets one.
+// Later ones wait for their first use, which is outside the yard.
+bool PackedZone::ask_for_huge_page(char* start, Range clean) {
   if (huge_pages_setting == HugePages::kNever) return false;
   if (start < advised_.begin || advised_.end < start + kHugePage) {
     stop_advising();
     advised_ = {start, align_down(clean.end, kHugePage)};
     os::advise(advised_, os::Pages::kHuge);
   }
-  on_huge_pages_.store(os::fault_huge_page(start), std::memory_order_relaxed);
+  if (!on_huge_pages()) publish(on_huge_pages_, os::fault_huge_page(start));
   return on_huge_pages();
 }
 
@@ -130,12 +131,13 @@ void PackedZone::will_release(Range range, bool with_addresses) {
 // Giving back part of a huge page breaks it up, and gaps are the likeliest to be filled or to
 // merge. So they get a larger allowance than whole huge pages do.
 void PackedZone::limit_dirty() {
+  renew_share();
   const std::size_t idle = dirty_.sizeable_bytes();
   const std::size_t keep =
-      retention_.bytes_to_keep(idle, in_use_ + surges_.room(), os::coarse_milliseconds);
+      retention_.bytes_to_keep(idle, in_use_ + for_surges_, os::coarse_milliseconds);
   if (keep < idle) {
     purge_down_to(keep);
-  } else if (const std::size_t most = retention_.least_kept() + in_use_ / 4 + surges_.room();
+  } else if (const std::size_t most = retention_.least_kept() + in_use_ / 4 + for_surges_;
              most < idle) {
     purge_down_to(most, Pieces::kHugePages);
     retention_.note_given_back(idle - dirty_.sizeable_bytes());
@@ -150,7 +152,7 @@ void PackedZone::start_as_overflow() {
 void PackedZone::start_in_child() {
   stop_advising();
   growth_.start_in_child();
-  surges_ = {};
+  for_surges_ = 0;
   retention_.start_in_child(dirty_.sizeable_bytes());
   on_huge_pages_.store(false, std::memory_order_relaxed);
 }

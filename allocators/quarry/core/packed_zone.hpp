@@ -36,7 +36,7 @@ class PackedZone final : public Zone {
  private:
   Range find_clean(const Request& request);
   Range commit_batch(Range clean, char* needed_end, Range* to_prefault);
-  bool fault_huge_page(char* start, Range clean);
+  bool ask_for_huge_page(char* start, Range clean);
   void stop_advising();
   char* hand_out_fresh(Range dirty, Range part);
 

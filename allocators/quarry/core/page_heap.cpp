@@ -17,6 +17,12 @@ bool claim_soon(Yard& yard) {
   return os::spin_briefly([&] { return yard.try_claim(); });
 }
 
+void review_unless_occupied(Yard& yard) {
+  if (!yard.try_claim()) return;
+  yard.review();
+  yard.let_go();
+}
+
 }  // namespace
 
 constinit PageHeap page_heap;
@@ -26,6 +32,36 @@ Yard* PageHeap::yard(unsigned id) {
   return id < kMostYards ? later_[id - 1].load(std::memory_order_acquire) : nullptr;
 }
 
+template <typename Wanted>
+Yard* PageHeap::find(Wanted wanted) {
+  for (unsigned id = 0; Yard* each = yard(id); ++id) {
+    if (wanted(*each)) return each;
+  }
+  return nullptr;
+}
+
+template <typename Visit>
+void PageHeap::for_each(Visit visit) {
+  for (unsigned id = 0; Yard* each = yard(id); ++id) visit(*each);
+}
+
+template <typename Visit>
+void PageHeap::wait_for_each(Visit visit) {
+  for_each([&](Yard& each) { wait_for(each.id(), visit); });
+}
+
+// One yard must not take fresh memory while another has resident memory to spare. For a large block
+// that would cost far more than a moment's spinning.
+Yard* PageHeap::claim_for(const Request& request) {
+  const bool large = request.largest_block() > kMaxClassBlock;
+  const auto claims_spare = [&](Yard& each) {
+    return each.has_spare_for(request) && (large ? claim_soon(each) : each.try_claim());
+  };
+  if (Yard& usual = usual_yard(); claims_spare(usual)) return &usual;
+  Yard* spare = find(claims_spare);
+  return spare != nullptr ? spare : claim_any();
+}
+
 Yard* PageHeap::claim_any() {
   Yard& usual = usual_yard();
   return usual.try_claim() ? &usual : claim_another();
@@ -33,11 +69,8 @@ Yard* PageHeap::claim_any() {
 
 [[gnu::noinline]] Yard* PageHeap::claim_another() {
   for (unsigned attempt = 0;; ++attempt) {
-    bool all_lost = true;
-    for (unsigned id = 0; Yard* each = yard(id); ++id) {
-      if (each->try_claim()) return each;
-      all_lost &= each->is_lost();
-    }
+    if (Yard* free = find([](Yard& each) { return each.try_claim(); })) return free;
+    const bool all_lost = find([](Yard& each) { return !each.is_lost(); }) == nullptr;
     if (Yard* made = make_yard(); made != nullptr || all_lost) return made;
     os::let_others_run(attempt);
   }
@@ -57,7 +90,7 @@ Yard* PageHeap::make_yard() {
 }
 
 Grant PageHeap::take(const Request& request) {
-  Yard* chosen = claim_any();
+  Yard* chosen = claim_for(request);
   if (chosen == nullptr) return {};
   Range to_prefault;
   const Grant grant = chosen->take(request, to_prefault);
@@ -66,6 +99,14 @@ Grant PageHeap::take(const Request& request) {
   chosen->let_go();
   os::prefault(to_prefault);
   return grant;
+}
+
+void PageHeap::give(Span span, Cause cause) {
+  yard(span.yard)->give(span, cause);
+  if (!surges.is_overdrawn()) return;
+  for_each([](Yard& each) {
+    if (each.keeps_for_surges()) review_unless_occupied(each);
+  });
 }
 
 bool PageHeap::resize(Span span, std::size_t size) {
@@ -82,67 +123,57 @@ bool PageHeap::discard(Span part) {
 }
 
 bool PageHeap::release_all(std::size_t least_unmapped) {
+  surges.end();
   bool purged = false;
-  for (unsigned id = 0; yard(id) != nullptr; ++id) {
-    wait_for(id, [&](Yard& each) { purged |= each.release_all(least_unmapped); });
-  }
+  wait_for_each([&](Yard& each) { purged |= each.release_all(least_unmapped); });
   return purged;
 }
 
 void PageHeap::review() {
-  for (unsigned id = 0; Yard* each = yard(id); ++id) {
-    if (!each->is_due_for_review() || !each->try_claim()) continue;
-    each->review();
-    each->let_go();
-  }
+  for_each([](Yard& each) {
+    if (each.is_due_for_review()) review_unless_occupied(each);
+  });
 }
 
 void PageHeap::end_surges() {
-  for (unsigned id = 0; Yard* each = yard(id); ++id) {
-    if (each->keeps_for_surges()) wait_for(id, [](Yard& its) { its.end_surges(); });
-  }
+  surges.end();
+  for_each([this](Yard& each) {
+    if (each.keeps_for_surges()) wait_for(each.id(), [](Yard& its) { its.review(); });
+  });
 }
 
 Totals PageHeap::totals() {
   Totals totals;
-  for (unsigned id = 0; yard(id) != nullptr; ++id) {
-    wait_for(id, [&](Yard& each) { each.add_to(totals); });
-  }
+  wait_for_each([&](Yard& each) { each.add_to(totals); });
   return totals;
 }
 
 void PageHeap::verify() {
-  for (unsigned id = 0; yard(id) != nullptr; ++id) wait_for(id, [](Yard& each) { each.verify(); });
+  wait_for_each([](Yard& each) { each.verify(); });
 }
 
 bool PageHeap::on_huge_pages() { return usual_yard().on_huge_pages(); }
 
-bool PageHeap::keeps_for_surges() {
-  for (unsigned id = 0; Yard* each = yard(id); ++id) {
-    if (each->keeps_for_surges()) return true;
-  }
-  return false;
-}
-
 std::size_t PageHeap::packed_bytes() {
   std::size_t bytes = 0;
-  for (unsigned id = 0; Yard* each = yard(id); ++id) bytes += each->packed_bytes();
+  for_each([&](Yard& each) { bytes += each.packed_bytes(); });
   return bytes;
 }
 
 // Nothing is held across the fork, so it cannot deadlock with a thread that allocates under a lock.
 void PageHeap::before_fork() {
-  for (unsigned id = 0; Yard* each = yard(id); ++id) {
-    if (!claim_soon(*each)) continue;
-    each->before_fork();
-    each->let_go();
-  }
+  for_each([](Yard& each) {
+    if (!claim_soon(each)) return;
+    each.before_fork();
+    each.let_go();
+  });
 }
 
 bool PageHeap::start_in_child() {
   const bool had_grown = first_yard.has_grown();
   later_yard = nullptr;
-  for (unsigned id = 0; Yard* each = yard(id); ++id) each->start_in_child();
+  surges.start_in_child();
+  for_each([](Yard& each) { each.start_in_child(); });
   return had_grown;
 }
 

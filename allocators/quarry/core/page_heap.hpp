@@ -11,7 +11,7 @@ class PageHeap {
   /// The caller labels the span.
   Grant take(const Request& request);
   /// The caller has erased the span's labels.
-  void give(Span span, Cause cause = Cause::kUnused) { yard(span.yard)->give(span, cause); }
+  void give(Span span, Cause cause = Cause::kUnused);
   /// Moves the end of a span, if the memory there is free and nobody is in its yard.
   bool resize(Span span, std::size_t size);
 
@@ -49,7 +49,6 @@ class PageHeap {
   // Hints, which wait for nothing.
   bool on_huge_pages();
   std::size_t packed_bytes();
-  bool keeps_for_surges();
 
   void before_fork();
   /// Returns whether the parent's heap had grown large.
@@ -58,7 +57,15 @@ class PageHeap {
  private:
   /// Null if there is none yet.
   Yard* yard(unsigned id);
-  /// Null means that memory ran out.
+  template <typename Wanted>
+  Yard* find(Wanted wanted);
+  template <typename Visit>
+  void for_each(Visit visit);
+  template <typename Visit>
+  void wait_for_each(Visit visit);
+
+  // Null means that memory ran out.
+  Yard* claim_for(const Request& request);
   Yard* claim_any();
   Yard* claim_another();
   Yard* make_yard();

@@ -1,5 +1,7 @@
 #include "roster.hpp"
 
+#include <initializer_list>
+
 #include "page_heap.hpp"
 
 namespace quarry {
@@ -11,10 +13,22 @@ using Row = Roster::Row;
 /// all memory. So the unused heaps together hold about twice that, however many there are.
 constexpr std::size_t kLookEvery = kMiB;
 constexpr std::size_t kShareBetweenLooks = 16;
+/// Memory that would be kept for a surge may as well lie in heaps, whose threads will want it.
+constexpr std::size_t kShareOfSurges = 4;
 /// A thread can be busy for ever and never need its inbox.
 constexpr std::size_t kMostUnread = 4 * kMiB;
 
+/// More partly used runs than this mean that a thread has left blocks all over its heap.
+constexpr std::size_t kFewRuns = 16;
+constexpr std::size_t kPinnedByRun = 64 * kKiB;
+
+QUARRY_TABLE(vacated) std::atomic<Heap*> vacated_on[256];
 QUARRY_TABLE(rows) std::atomic<Row*> later_rows[Label::kMaxOwner / 64];
+
+/// That heap's free blocks are likely to be in this core's cache.
+std::atomic<Heap*>& vacated_on_this_core() {
+  return vacated_on[os::core() % std::size(vacated_on)];
+}
 
 std::uint64_t bit_of(const Heap& heap) { return std::uint64_t{1} << heap.id() % 64; }
 
@@ -83,8 +97,8 @@ void Roster::for_each_resting(Visit visit) {
   });
 }
 
-Heap* Roster::adopt(bool exiting) {
-  Heap* heap = find(Row::kVacant, [this](Heap& vacant) { return try_adopt_vacant(vacant); });
+Heap* Roster::adopt(bool exiting, Heap* favourite) {
+  Heap* heap = adopt_vacant(favourite);
   if (heap == nullptr) {
     heap = find(Row::kExiting, [](Heap& left) {
       int thread = left.exiting_thread.load(std::memory_order_relaxed);
@@ -103,8 +117,16 @@ Heap* Roster::adopt(bool exiting) {
   return heap;
 }
 
+Heap* Roster::adopt_vacant(Heap* favourite) {
+  if (heaps_made_.load(std::memory_order_relaxed) == 0) return nullptr;
+  for (Heap* heap : {favourite, vacated_on_this_core().load(std::memory_order_acquire)}) {
+    if (heap != nullptr && try_adopt_vacant(*heap)) return heap;
+  }
+  return find(Row::kVacant, [this](Heap& vacant) { return try_adopt_vacant(vacant); });
+}
+
 bool Roster::try_adopt_vacant(Heap& heap) {
-  if (!heap.try_claim()) return false;
+  if (!is_in(Row::kVacant, heap) || !heap.try_claim()) return false;
   if (!is_in(Row::kVacant, heap)) {
     heap.park();
     return false;
@@ -131,14 +153,20 @@ Heap* Roster::create() {
 }
 
 void Roster::retire(Heap& heap) {
+  const std::size_t runs_before = heap.partial_runs();
   if (heap.close()) rest(heap);
+  const std::size_t runs_left = minus_or_zero(heap.partial_runs(), runs_before);
   give_up(heap);
-  if (page_heap.keeps_for_surges() && !exited_threads_left_blocks()) page_heap.end_surges();
+  vacated_on_this_core().store(&heap, std::memory_order_release);
+  if (runs_left > kFewRuns) {
+    surges.note_scattered(runs_left * kPinnedByRun);
+  } else if (surges.room() != 0 && !exited_threads_left_blocks()) {
+    page_heap.end_surges();
+  }
 }
 
 // Unless they did, there are no pieces all over the heap, which is why memory was kept.
 bool Roster::exited_threads_left_blocks() {
-  constexpr std::size_t kFewRuns = 16;
   std::size_t runs = 0;
   return find(Row::kVacant, [&](Heap& heap) { return (runs += heap.partial_runs()) > kFewRuns; }) !=
          nullptr;
@@ -189,12 +217,15 @@ void Roster::rest_if(Wanted wanted) {
 void Roster::note_stock(std::size_t bytes) {
   if (heaps_made_.load(std::memory_order_relaxed) == 1) return;
   const std::size_t stock = stock_since_look_.fetch_add(bytes, std::memory_order_relaxed) + bytes;
-  if (stock < kLookEvery + look_every_.load(std::memory_order_relaxed) ||
+  const std::size_t slack = surges.room() / kShareOfSurges;
+  if (stock < kLookEvery + slack + look_every_.load(std::memory_order_relaxed) ||
       looking_.exchange(true, std::memory_order_acquire)) {
     return;
   }
   stock_since_look_.store(0, std::memory_order_relaxed);
-  rest_if([](Heap& heap) { return heap.owner_stayed_away() || heap.unread_bytes() > kMostUnread; });
+  rest_if([=](Heap& heap) {
+    return heap.owner_stayed_away() || heap.unread_bytes() > kMostUnread + slack;
+  });
   page_heap.review();
   look_every_.store(page_heap.packed_bytes() / kShareBetweenLooks, std::memory_order_relaxed);
   looking_.store(false, std::memory_order_release);

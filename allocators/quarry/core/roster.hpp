@@ -14,7 +14,8 @@ class Roster {
  public:
   /// An awake heap for the calling thread. Null means that memory ran out. A thread that is
   /// `exiting` may get no chance to retire it, so it is taken back once that thread is gone.
-  Heap* adopt(bool exiting);
+  /// `favourite` may be null.
+  Heap* adopt(bool exiting, Heap* favourite);
   void retire(Heap& heap);
   /// Lets any thread adopt the heap once it rests.
   void give_up(Heap& heap);
@@ -68,6 +69,7 @@ class Roster {
   void for_each_resting(Visit visit);
 
   Heap* create();
+  Heap* adopt_vacant(Heap* favourite);
   bool try_adopt_vacant(Heap& heap);
   bool exited_threads_left_blocks();
   void wake_claimed(Heap& heap);

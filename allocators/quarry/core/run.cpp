@@ -33,6 +33,20 @@ void Run::give_back(Cause cause) {
   page_heap.give(span(), cause);
 }
 
+void Run::reclaim(FreeList lent) {
+  if (!lent_in_order) return lent.for_each([this](void* block) { push(block); });
+  const Range unused{static_cast<char*>(lent.first()), carved_range().end};
+  const auto blocks = static_cast<std::int32_t>(unused.size() / block_size());
+  carved -= blocks;
+  used -= blocks;
+}
+
+void Run::prefetch() {
+  const Range blocks = carved_range();
+  for (char* line = blocks.begin; line < blocks.end; line += kCacheLine)
+    __builtin_prefetch(line, 1);
+}
+
 bool Run::is_carved(void* block) {
   const Range before{range().begin, static_cast<char*>(block)};
   return before.begin <= before.end && before.end < carved_range().end &&

@@ -43,6 +43,8 @@ struct alignas(kCacheLine) Run {
   std::uint8_t yard = 0;
   /// Whether the blocks that have not been carved are still zero.
   bool zeroed = false;
+  /// Whether the blocks that it lent last were newly carved, and so lie in order.
+  bool lent_in_order = false;
 
   static Run* create(Span span, unsigned size_class);
 
@@ -69,7 +71,9 @@ struct alignas(kCacheLine) Run {
   /// Every block reaches the program through the cache, new ones too. A second source would cost
   /// a branch that cannot be predicted while a program frees some of what it allocates.
   void* lend(FreeList& cache) {
-    if (!free.empty()) {
+    lent_in_order = free.empty();
+    if (!lent_in_order) {
+      if (block_size() <= 4 * kCacheLine && used < carved / 2) prefetch();
       used = carved;
       cache = std::exchange(free, {});
       return cache.pop();
@@ -80,6 +84,9 @@ struct alignas(kCacheLine) Run {
     cache = FreeList::of_all({first + size, carved_range().end}, size);
     return first;
   }
+
+  /// Takes back what is left of the blocks that it lent.
+  void reclaim(FreeList lent);
 
   /// True if the run may have stopped being full, or has no block left in use.
   bool push(void* block) {
@@ -95,6 +102,8 @@ struct alignas(kCacheLine) Run {
   /// Gives an empty run to the page heap.
   void give_back(Cause cause);
   bool is_carved(void* block);
+  /// A long list in another core's cache would otherwise cost one miss after another.
+  void prefetch();
   void verify();
 
   // run_hollowing.cpp
@@ -110,7 +119,9 @@ static_assert(sizeof(Run) == kCacheLine);
 /// A queue, so that a run has the longest time to gather free blocks before it is used again.
 class RunQueue {
  public:
-  std::size_t size() const { return size_; }
+  bool has_two_behind(const Run* run) const {
+    return run->next != front_ && run->next->next != front_;
+  }
 
   template <typename Visit>
   void for_each(Visit visit) const {
@@ -120,7 +131,6 @@ class RunQueue {
   }
 
   void push_back(Run* run) {
-    ++size_;
     if (front_ == nullptr) front_ = run->previous = run;
     Run* back = front_->previous;
     run->previous = back;
@@ -129,7 +139,6 @@ class RunQueue {
   }
 
   void remove(Run* run) {
-    --size_;
     run->previous->next = run->next;
     run->next->previous = run->previous;
     if (front_ == run) front_ = run->next == run ? nullptr : run->next;
@@ -143,7 +152,6 @@ class RunQueue {
 
  private:
   Run* front_ = nullptr;
-  std::uint32_t size_ = 0;
 };
 
 }  // namespace quarry

@@ -16,6 +16,8 @@ constinit Heap no_heap{0};
 QUARRY_THREAD_LOCAL bool exiting = false;
 QUARRY_THREAD_LOCAL unsigned frees_without_heap = 0;
 QUARRY_THREAD_LOCAL void* last_freed_without_heap = nullptr;
+/// A thread that begins by freeing has often taken over the work of that heap's thread.
+QUARRY_THREAD_LOCAL Heap* last_freed_into = nullptr;
 
 pthread_key_t exit_key;
 constinit std::atomic<bool> exit_key_made{false};
@@ -31,7 +33,7 @@ void on_thread_exit(void* /*value*/) {
 
 // A later destructor that allocates gets a heap too. Setting the key asks for another round.
 bool adopt_for_thread() {
-  Heap* heap = roster.adopt(exiting);
+  Heap* heap = roster.adopt(exiting, std::exchange(last_freed_into, nullptr));
   if (heap == nullptr) return false;
   thread_heap = heap;  // First, because pthread_setspecific may allocate.
   if (exit_key_made.load(std::memory_order_acquire)) pthread_setspecific(exit_key, heap);
@@ -106,7 +108,7 @@ void deallocate_in_class(void* block, Label label) {
   if ((own_heap() != nullptr || adopts) && visit_own_heap(free_it)) return;
   ++frees_without_heap;
   last_freed_without_heap = block;
-  Heap::deallocate_without_heap(block, label);
+  last_freed_into = &Heap::deallocate_without_heap(block, label);
   roster.note_stock(class_size(label.kind()));
 }
 

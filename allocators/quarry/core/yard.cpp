@@ -1,7 +1,5 @@
 #include "yard.hpp"
 
-#include <initializer_list>
-
 #include "mapping.hpp"
 
 namespace quarry {
@@ -32,12 +30,17 @@ bool Yard::try_claim() {
   return true;
 }
 
+bool Yard::has_spare_for(const Request& request) const {
+  const auto& spare = request.largest_block() <= kMaxNarrowBlock ? packed_spare_ : loose_spare_;
+  return spare.load(std::memory_order_relaxed) >= request.least;
+}
+
 Grant Yard::take(const Request& request, Range& to_prefault) {
   if (!extents_.reserve()) return {};
   Grant grant;
   if (request.largest_block() <= kMaxNarrowBlock) {
     grant = packed_.take(request, to_prefault);
-  } else if (admit_guest(request)) {
+  } else if (loose_.spare() < request.size && admit_guest(request)) {
     grant = packed_.take(request, to_prefault);
     grant.lease = Lease::kGuest;
   } else {
@@ -61,7 +64,7 @@ bool Yard::admit_guest(const Request& request, std::size_t risked_before) {
       !packed_.takes_guests()) {
     return false;
   }
-  if (!loose_.is_one_off(request.largest_block())) return true;
+  if (!LooseZone::is_one_off(request.largest_block())) return true;
   if (one_off_guests_ + added > kHugePage) return false;
   one_off_guests_ += added;
   return true;
@@ -87,8 +90,10 @@ void Yard::give(Span span, Cause cause) {
 void Yard::let_go() {
   for (;;) {
     packed_bytes_.store(packed_.in_use(), std::memory_order_relaxed);
-    keeps_for_surges_.store(packed_.surges().room() + loose_.surges().room() != 0,
-                            std::memory_order_relaxed);
+    // The rest of the latest huge page is not spare: the yard's own threads are about to use it.
+    publish(packed_spare_, packed_.idle() > kHugePage ? packed_.spare() : 0);
+    publish(loose_spare_, loose_.spare());
+    publish(keeps_for_surges_, packed_.keeps_for_surges() || loose_.keeps_for_surges());
     if (inbox_.try_let_go()) return meter::end(meter::Activity::kInYard);
     inbox_.take().for_each([this](void* left) {
       const Errand errand = *static_cast<Errand*>(left);
@@ -103,9 +108,10 @@ void Yard::put_away(Span span, Cause cause) {
     loose_.end_mapping(span);
     return mapping::unmap(span);
   }
-  for (Surges* surges : {&packed_.surges(), &loose_.surges()}) {
-    if (cause == Cause::kScattered) surges->note_scattered(span.size());
-    if (cause == Cause::kOrderly) surges->note_orderly(span.size());
+  if (cause == Cause::kScattered) {
+    surges.note_scattered(span.size());
+  } else if (cause != Cause::kUnused) {
+    surges.note_orderly(span.size());
   }
   extents_.take_back();
   risked_on_guests_ -= risk_of(span);
@@ -148,11 +154,6 @@ void Yard::will_discard(Span part) {
 bool Yard::release_all(std::size_t least_unmapped) {
   const bool purged = packed_.release_all(least_unmapped);
   return loose_.release_all(least_unmapped) || purged;
-}
-
-void Yard::end_surges() {
-  packed_.surges() = loose_.surges() = {};
-  review();
 }
 
 bool Yard::is_due_for_review() const {

@@ -30,6 +30,8 @@ class Yard {
   /// As of the last time that the yard was let go.
   std::size_t packed_bytes() const { return packed_bytes_.load(std::memory_order_relaxed); }
   bool keeps_for_surges() const { return keeps_for_surges_.load(std::memory_order_relaxed); }
+  /// Whether it could serve the request from memory that is resident and would lie unused.
+  bool has_spare_for(const Request& request) const;
   bool is_due_for_review() const;
   /// Whether a thread was in it when this process was forked. Nobody can claim it again.
   bool is_lost() const { return lost_; }
@@ -42,7 +44,6 @@ class Yard {
   void will_discard(Span part);
   LooseZone& loose_zone() { return loose_; }
   void review();
-  void end_surges();
   bool release_all(std::size_t least_unmapped);
 
   bool has_grown() const { return packed_.has_grown(); }
@@ -72,15 +73,19 @@ class Yard {
 
   alignas(kCacheLine) Inbox inbox_;
   std::atomic<std::size_t> packed_bytes_{0};
-  std::atomic<bool> keeps_for_surges_{false};
-  std::atomic<std::uint64_t> reviewed_at_{0};
-  std::uint8_t id_ = 0;
-  bool lost_ = false;
   std::size_t risked_on_guests_ = 0;
   std::size_t one_off_guests_ = 0;
   ExtentTable extents_;
   PackedZone packed_{extents_};
   LooseZone loose_{extents_};
+
+  // Every thread reads these, and they seldom change.
+  alignas(kCacheLine) std::atomic<std::size_t> packed_spare_{0};
+  std::atomic<std::size_t> loose_spare_{0};
+  std::atomic<bool> keeps_for_surges_{false};
+  std::atomic<std::uint64_t> reviewed_at_{0};
+  std::uint8_t id_ = 0;
+  bool lost_ = false;
 };
 
 }  // namespace quarry

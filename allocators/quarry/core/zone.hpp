@@ -9,6 +9,8 @@
 
 namespace quarry {
 
+QUARRY_HIDDEN extern constinit Surges surges;
+
 class Zone {
  public:
   /// Shorter holes stay mapped, because the kernel limits the number of mappings.
@@ -16,7 +18,11 @@ class Zone {
 
   std::size_t in_use() const { return in_use_; }
   std::size_t idle() const { return dirty_.bytes(); }
-  Surges& surges() { return surges_; }
+  /// A length that it could hand out from dirty memory. It is rounded down, so it seldom changes.
+  std::size_t spare() const {
+    return align_down(std::bit_floor(dirty_.largest().size()), ExtentPool::kSizeable);
+  }
+  bool keeps_for_surges() const { return for_surges_ != 0; }
   void verify() const;
 
  protected:
@@ -40,6 +46,7 @@ class Zone {
   void hand_out(Range dirty, Range part);
   /// Returns the dirty extent that `range` joins.
   Range take_back(Range range);
+  void renew_share() { for_surges_ = surges.renew(for_surges_, dirty_.sizeable_bytes()); }
   bool lies_between_clean(Range dirty) const;
 
   enum class Pieces { kAny, kHugePages };
@@ -52,7 +59,8 @@ class Zone {
   ExtentTable& extents_;
   std::size_t in_use_ = 0;
   std::size_t mapped_ = 0;
-  Surges surges_;
+  /// Its share of the room that `surges` has.
+  std::size_t for_surges_ = 0;
   ExtentPool dirty_;
   ExtentPool clean_;
 

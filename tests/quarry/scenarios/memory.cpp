@@ -134,23 +134,6 @@ SCENARIO(small_steps_of_realloc_seldom_move_a_block) {
   EXPECT(moves <= 30);
 }
 
-// The argument is 1 to free in no order. Prints the MiB that stay after the last surge, then after
-// its thread has exited.
-SCENARIO(surges) {
-  const std::size_t before = resident_bytes();
-  std::thread([=] {
-    std::mt19937 random(1);
-    std::vector<void*> blocks(8000);
-    for (int surge = 0; surge < 4; ++surge) {
-      for (void*& block : blocks) block = filled_block(8 + random() % 5000);
-      if (Scenario::argument != 0) std::shuffle(blocks.begin(), blocks.end(), random);
-      for (void* block : blocks) free(block);
-    }
-    std::printf("%zu\n", (resident_bytes() - before) / kMiB);
-  }).join();
-  std::printf("%zu\n", (resident_bytes() - before) / kMiB);
-}
-
 SCENARIO(untouched_blocks_stay_out_of_memory) {
   const std::size_t before = resident_bytes();
   for (int i = 0; i < 20; ++i) EXPECT(calloc(5, kMiB) != nullptr && calloc(70, kMiB) != nullptr);

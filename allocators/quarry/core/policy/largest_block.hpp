@@ -3,19 +3,35 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 
 #include "../config.hpp"
 
 namespace quarry {
 
-class LargestBlock {
+/// For the whole process. A note that races with another may be lost, which costs one more one-off.
+class OneOffs {
  public:
   /// No smaller block is worth a system call of its own.
-  static constexpr std::size_t kLeastOneOff = 128 * kKiB;
+  static constexpr std::size_t kLeast = 128 * kKiB;
+
+  bool includes(std::size_t size) const {
+    return size > kLeast && size > largest_freed_.load(std::memory_order_relaxed);
+  }
+  void note_freed(std::size_t size) {
+    if (includes(size)) largest_freed_.store(size, std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<std::size_t> largest_freed_{0};
+};
+
+/// For one yard.
+class LargestBlock {
+ public:
   static constexpr unsigned kRegretsForTwo = 2;
 
   void note_freed(std::size_t size) { size_ = std::max(size_, size); }
-  bool is_one_off(std::size_t size) const { return size > std::max(size_, kLeastOneOff); }
 
   /// The free bytes to keep, after `fall` bytes were freed with none taken in between.
   std::size_t room(std::size_t fall) const {
