@@ -53,12 +53,7 @@ def note_targets(page: Page, groups: Mapping[str, Group], slower: list[str]) -> 
 
 def write(page: Page) -> None:
     every = labelled(
-        [
-            group
-            for name in SECTION.needs
-            for group in page.result(name).groups
-            if "quarry" in group and group["quarry"].group != "sweep"
-        ]
+        [group for name in SECTION.needs for group in page.result(name).groups if "quarry" in group]
     )
     groups = {work: each for work, each in every.items() if each["quarry"].thp != "off"}
     peers = [name for name in PEERS if all(name in group for group in groups.values())]

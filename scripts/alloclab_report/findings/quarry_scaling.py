@@ -34,9 +34,9 @@ def write(page: Page) -> None:
     waiting = worst["times"].median("share_waiting")
     measured = f"Up to {words.percent(waiting, 2)} of CPU time, on {label(worst)}"
     page.answer(
-        "Do Quarry's threads spend under 0.5% of their time waiting for each other?",
-        "yes" if waiting < MOST_WAITING else "no",
-        measured,
+        "How much of their CPU time do Quarry's threads spend waiting for each other?",
+        f"up to {words.percent(waiting, 2)}" if waiting else "none",
+        f"The worst of {len(groups)} cases is {label(worst)}",
     )
     page.target("Quarry's waiting", "under 0.5% of CPU time", measured, waiting < MOST_WAITING)
     page.text(
