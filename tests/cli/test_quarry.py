@@ -180,14 +180,19 @@ def test_memory_is_kept_between_surges_only_where_glibc_keeps_it(scenario, scatt
 @pytest.mark.parametrize(
     ("name", "size"),
     [
-        ("queue_of_large_buffers", 100_000),
-        ("queue_of_large_buffers", 1_000_000),
+        ("queue_of_buffers", 100_000),
+        ("queue_of_buffers", 1_000_000),
         ("stream_of_wide_buffers", 16_000),
         ("stream_of_wide_buffers", 60_000),
     ],
 )
 def test_a_stream_of_buffers_reuses_its_pages_and_gives_them_back_at_its_end(scenario, name, size):
     scenario(name, size, kernel="no-huge-pages")
+
+
+@pytest.mark.parametrize("size", [1500, 32_768, 300_000])
+def test_repeated_work_that_is_freed_in_order_goes_back(scenario, size):
+    scenario("scratch_after_a_lasting_block", size)
 
 
 @pytest.mark.parametrize("live", [2, 4, 16])
@@ -221,6 +226,7 @@ SIZES = [1, 24, 1000, 5000, 20_000, 65_536, 100_000, 3_000_000, 50_000_000]
     ("name", "message", "sizes"),
     [
         ("double_free", "double free", SIZES),
+        ("double_free_of_an_inherited_block", "double free", SIZES[:3]),
         ("double_free_of_another_threads_block", "double free", SIZES),
         ("free_of_a_stray_pointer", "did not allocate", [100_000, 50_000_000]),
         ("overflow_into_a_freed_block", "overwritten", SIZES[:6]),

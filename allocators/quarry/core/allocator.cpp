@@ -74,8 +74,9 @@ void* move(Range old, Label label, std::size_t size) {
 
 [[gnu::noinline]] void* allocate_slowly(std::size_t size) noexcept {
   return persist([size] {
-    return size <= kMaxClassBlock ? allocate_in_class(class_of(size))
-                                  : large_block::allocate(size, kMinAlignment, Fill::kAny);
+    return size <= kMaxClassBlock && !PageHeap::wants_as_pin(size)
+               ? allocate_in_class(class_of(size))
+               : large_block::allocate(size, kMinAlignment, Fill::kAny);
   });
 }
 

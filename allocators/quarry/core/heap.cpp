@@ -64,10 +64,7 @@ void* Heap::allocate_zeroed(unsigned size_class, std::size_t size) {
 Run* Heap::run_with_room(unsigned size_class) {
   Run*& run = current_[size_class];
   if (run == nullptr || run->full()) {
-    wanted_class_ = size_class;
-    collect();
-    wanted_class_ = 0;
-    if (taken_since_tidy_ >= kTidyEvery) tidy();
+    taken_since_tidy_ >= kTidyEvery ? tidy() : collect();
     if (run == nullptr || run->full()) run = next_run(size_class);
   }
   open_cache(size_class);
@@ -137,9 +134,8 @@ void Heap::refile(Run* run) {
   if (run == current_[run->size_class]) {
     if (run->used == 0) run->rewind();
   } else if (run->used == 0) {
-    if ((!was_full && was_freed_scattered(run)) || is_streaming(run->size_class))
-      scattered_for_ = kScatteringLasts;
     if (!was_full) {
+      if (was_freed_scattered(run)) scattered_for_ = kScatteringLasts;
       stocks_[run->size_class].partial.remove(run);
       --partial_runs_;
     }
@@ -158,13 +154,6 @@ bool Heap::was_freed_scattered(const Run* partial) const {
          std::ranges::count_if(small, &Room::is_in_use) >= kLeastSmallClasses;
 }
 
-// Blocks that come back from other threads just as their like are wanted.
-bool Heap::is_streaming(unsigned size_class) const {
-  constexpr unsigned kDoubling = 8;
-  return wanted_class_ != 0 && size_class + kDoubling >= wanted_class_ &&
-         size_class <= wanted_class_ + kDoubling;
-}
-
 void Heap::give_back(Run* run) {
   scattered_for_ = minus_or_zero(scattered_for_, run->range().size());
   run->give_back(scattered_for_ != 0 ? Cause::kScattered : Cause::kOrderly);
@@ -178,6 +167,7 @@ void Heap::give_back(Run* run) {
 void Heap::deallocate(void* block, Label label) {
   const unsigned size_class = label.kind();
   FreeList& cache = caches_[size_class];
+  cache.refuse_if_newest(block);
   if (!must_go_home(label, size_class) && !rooms_[size_class].is_shut() &&
       !rooms_[size_class].has_place_in(cache)) {
     // Among scattered frees a cache fills by chance. Otherwise the class is shrinking, and cached
@@ -186,7 +176,6 @@ void Heap::deallocate(void* block, Label label) {
       open_cache(size_class);
       return cache.push_counted(block);
     }
-    cache.refuse_if_newest(block);
     shut(size_class);
     collect();
   }

@@ -127,7 +127,6 @@ class Heap : Caches, public Gate {
   void refile(Run* run);
   void give_back(Run* run);
   bool was_freed_scattered(const Run* partial) const;
-  bool is_streaming(unsigned size_class) const;
   void refile_and_leave(Run* run);
   [[gnu::always_inline]] void route(void* block, Label label) {
     if (!owns(label)) [[unlikely]] {
@@ -153,8 +152,6 @@ class Heap : Caches, public Gate {
   CacheLimits limits_ = kFirstCacheLimits;
   Stock stocks_[kLastClass + 1]{};
   std::uint32_t id_;
-  /// While the heap collects its blocks in order to allocate one of this class.
-  unsigned wanted_class_ = 0;
   std::size_t partial_runs_ = 0;
   std::size_t scattered_for_ = 0;
   std::size_t taken_since_tidy_ = 0;

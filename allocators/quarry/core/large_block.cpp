@@ -52,8 +52,10 @@ Grant obtain(std::size_t size, std::size_t alignment, Fill fill) {
   // Whole pages can be remapped, and a length that keeps the alignment leaves no gaps.
   alignment = std::max(alignment, size > kMaxClassBlock ? os::page_size() : kGranule);
   const std::size_t length = align_up(std::max<std::size_t>(size, 1), alignment);
-  const Grant grant = page_heap.take(
-      {.size = length, .alignment = alignment, .demand = length <= kMaxClassBlock ? size : 0});
+  const Grant grant = page_heap.take({.size = length,
+                                      .alignment = alignment,
+                                      .demand = length <= kMaxClassBlock ? size : 0,
+                                      .is_block = true});
   if (!grant.empty()) labelled(grant);
   return grant;
 }

@@ -17,11 +17,11 @@ constinit OneOffs one_offs;
 bool LooseZone::is_one_off(std::size_t size) { return one_offs.includes(size); }
 
 // A one-off takes no dirty memory, which would stay resident in it whether it was used or not.
-// Memory that is kept for surges would stay resident anyway.
+// Memory that is kept for repeats would stay resident anyway.
 Grant LooseZone::take(const Request& request) {
   const bool one_off = is_one_off(request.largest_block());
   Range extent =
-      !one_off || keeps_for_surges() ? dirty_.best_fit(request.size, request.alignment) : Range{};
+      !one_off || keeps_for_repeats() ? dirty_.best_fit(request.size, request.alignment) : Range{};
   const bool reuses = !one_off || !extent.empty();
   const Lease lease = reuses ? Lease::kLoose : Lease::kOneOff;
   if (extent.empty() && request.least < request.size) extent = dirty_.best_fit(request.least);
@@ -41,13 +41,12 @@ Grant LooseZone::take(const Request& request) {
   }
   part.end = part.begin + std::min(request.size, part.size());
   lease_out(extent, {part, lease});
-  if (reuses && request.block_size == 0) pins_.note_taken(part.begin, in_reusable_spans(), idle());
   return {{part, lease}, std::clamp(zero_from, part.begin, part.end), thinness_.bytes() != 0};
 }
 
 // What a one-off passes over must not more than double the peak.
 void LooseZone::make_way_for_one_off(std::size_t size) {
-  if (resident_idle() <= retention_.least_kept() + for_surges_ + in_use_ + size) return;
+  if (resident_idle() <= retention_.least_kept() + for_repeats_ + in_use_ + size) return;
   purge_down_to(std::max(minus_or_zero(dirty_.sizeable_bytes(), size), retention_.least_kept()));
 }
 
@@ -81,14 +80,13 @@ void LooseZone::lease_out(Range dirty, Span part) {
 
 void LooseZone::give(Span span) {
   if (span.lease == Lease::kOneOff) in_one_offs_ -= span.size();
-  pins_.note_freed(span.begin);
   const Range extent = take_back(span);
   if (extent.empty()) return;
   renew_share();
-  if (span.lease == Lease::kOneOff && dirty_.sizeable_bytes() > for_surges_) {
+  if (span.lease == Lease::kOneOff && dirty_.sizeable_bytes() > for_repeats_) {
     purge(extent, span.aligned_to(os::page_size()));
     retention_.note_given_back(span.size());
-  } else if (tide_.fall_to(in_reusable_spans()) > span.size() + kHugePage + room_for_repeats() &&
+  } else if (tide_.fall_to(in_reusable_spans()) > span.size() + kHugePage + for_repeats_ &&
              lies_between_clean(extent)) {
     purge(extent, extent);  // No live block holds it in place, and the heap is shrinking.
     retention_.note_given_back(extent.size());
@@ -137,9 +135,7 @@ Range LooseZone::commit_fresh(Range clean, char* needed_end) {
   const Range huge = affordable(Range{fresh.begin, reach}.aligned_to(kHugePage));
   bets_.place(fresh, huge);
   if (!huge.empty() && huge.end > fresh.end) ahead_ = {fresh.end, huge.end};
-  const std::size_t regretted = retention_.note_growth(fresh.size());
-  surges.note_regret(regretted);
-  pins_.note_regret(regretted);
+  repeats.note_regret(retention_.note_growth(fresh.size()));
   largest_.note_growth();
   return commit(clean, fresh);
 }
@@ -216,8 +212,7 @@ void LooseZone::limit_dirty(Range freed) {
   thinness_.recount();
   renew_share();
   const std::size_t in_use = in_reusable_spans();
-  const std::size_t for_largest =
-      std::max(largest_.room(tide_.fall_to(in_use)), room_for_repeats());
+  const std::size_t for_largest = std::max(largest_.room(tide_.fall_to(in_use)), for_repeats_);
   const std::size_t allowance = for_largest + in_use;
   const std::size_t idle = resident_idle();
   const std::size_t keep = retention_.bytes_to_keep(idle, allowance, os::coarse_milliseconds);
@@ -239,7 +234,8 @@ void LooseZone::limit_dirty(Range freed) {
   largest_.note_given_back(dirty_before - dirty_.sizeable_bytes());
 }
 
-// Shortest first, because a stretch of `useful` bytes is the likeliest to be wanted again.
+// Pieces of `kLeastPiece` or more, shortest first, because a stretch of `useful` bytes is the
+// likeliest to be wanted again.
 void LooseZone::purge_pieces_down_to(std::size_t keep, std::size_t useful) {
   while (dirty_.sizeable_bytes() > keep) {
     const Range piece = dirty_.best_fit(kLeastPiece);
@@ -250,7 +246,6 @@ void LooseZone::purge_pieces_down_to(std::size_t keep, std::size_t useful) {
 bool LooseZone::release_all(std::size_t least_unmapped) {
   drop_ahead();
   bets_.withdraw();
-  pins_ = {};
   return Zone::release_all(least_unmapped);
 }
 
@@ -262,8 +257,7 @@ void LooseZone::start_as_overflow() {
 void LooseZone::start_in_child() {
   bets_.start_frugally();
   thinness_ = {};
-  pins_ = {};
-  for_surges_ = 0;
+  for_repeats_ = 0;
   retention_.start_in_child(dirty_.sizeable_bytes());
 }
 

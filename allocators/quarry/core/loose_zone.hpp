@@ -4,7 +4,6 @@
 
 #include "policy/bets.hpp"
 #include "policy/largest_block.hpp"
-#include "policy/pins.hpp"
 #include "policy/retention.hpp"
 #include "policy/thinness.hpp"
 #include "policy/tide.hpp"
@@ -46,6 +45,7 @@ class LooseZone final : public Zone {
   void start_in_child();
   void start_as_overflow();
 
+  std::size_t in_reusable_spans() const { return in_use_ - in_one_offs_; }
   std::size_t in_mappings() const { return in_mappings_; }
   std::size_t mappings() const { return mappings_; }
 
@@ -61,8 +61,6 @@ class LooseZone final : public Zone {
   };
 
   Usage usage() const { return {in_use_ + in_mappings_, dirty_.sizeable_bytes()}; }
-  std::size_t in_reusable_spans() const { return in_use_ - in_one_offs_; }
-  std::size_t room_for_repeats() const { return std::max(for_surges_, pins_.room()); }
   std::size_t resident_idle() const {
     return minus_or_zero(dirty_.sizeable_bytes(), thinness_.bytes());
   }
@@ -82,7 +80,6 @@ class LooseZone final : public Zone {
   Range ahead_;
   Retention retention_{kAlwaysKept};
   LargestBlock largest_;
-  Pins pins_;
   Tide tide_;
   Thinness<Kernel> thinness_;
   Bets<Kernel> bets_;

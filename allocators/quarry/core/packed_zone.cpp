@@ -98,7 +98,7 @@ Range PackedZone::commit_batch(Range clean, char* needed_end, Range* to_prefault
   }
   if (to_prefault != nullptr) *to_prefault = small_pages;
   const std::size_t regretted = retention_.note_growth(batch.size());
-  if (to_prefault != nullptr) surges.note_regret(regretted);
+  if (to_prefault != nullptr) repeats.note_regret(regretted);
   unwritten_ = {unwritten_.end == batch.begin ? unwritten_.begin : batch.begin, batch.end};
   return commit(clean, batch);
 }
@@ -134,10 +134,10 @@ void PackedZone::limit_dirty() {
   renew_share();
   const std::size_t idle = dirty_.sizeable_bytes();
   const std::size_t keep =
-      retention_.bytes_to_keep(idle, in_use_ + for_surges_, os::coarse_milliseconds);
+      retention_.bytes_to_keep(idle, in_use_ + for_repeats_, os::coarse_milliseconds);
   if (keep < idle) {
     purge_down_to(keep);
-  } else if (const std::size_t most = retention_.least_kept() + in_use_ / 4 + for_surges_;
+  } else if (const std::size_t most = retention_.least_kept() + in_use_ / 4 + for_repeats_;
              most < idle) {
     purge_down_to(most, Pieces::kHugePages);
     retention_.note_given_back(idle - dirty_.sizeable_bytes());
@@ -152,7 +152,7 @@ void PackedZone::start_as_overflow() {
 void PackedZone::start_in_child() {
   stop_advising();
   growth_.start_in_child();
-  for_surges_ = 0;
+  for_repeats_ = 0;
   retention_.start_in_child(dirty_.sizeable_bytes());
   on_huge_pages_.store(false, std::memory_order_relaxed);
 }

@@ -10,6 +10,8 @@ constexpr std::size_t kWorthStaying = 2 * kHugePage;
 QUARRY_TABLE(extents) ExtentTable::Record first_records[8192];
 constinit Yard first_yard{ExtentTable(first_records)};
 QUARRY_THREAD_LOCAL Yard* later_yard = nullptr;
+/// Only a block like those that fill the heap says anything about them.
+QUARRY_THREAD_LOCAL std::size_t size_wanted_as_pin = 0;
 
 Yard& usual_yard() { return later_yard != nullptr ? *later_yard : first_yard; }
 
@@ -98,14 +100,15 @@ Grant PageHeap::take(const Request& request) {
   later_yard = stays ? chosen : nullptr;
   chosen->let_go();
   os::prefault(to_prefault);
+  size_wanted_as_pin = grant.wants_pin ? request.largest_block() : 0;
   return grant;
 }
 
 void PageHeap::give(Span span, Cause cause) {
   yard(span.yard)->give(span, cause);
-  if (!surges.is_overdrawn()) return;
+  if (!repeats.is_overdrawn()) return;
   for_each([](Yard& each) {
-    if (each.keeps_for_surges()) review_unless_occupied(each);
+    if (each.keeps_for_repeats()) review_unless_occupied(each);
   });
 }
 
@@ -123,7 +126,7 @@ bool PageHeap::discard(Span part) {
 }
 
 bool PageHeap::release_all(std::size_t least_unmapped) {
-  surges.end();
+  repeats.end();
   bool purged = false;
   wait_for_each([&](Yard& each) { purged |= each.release_all(least_unmapped); });
   return purged;
@@ -136,9 +139,9 @@ void PageHeap::review() {
 }
 
 void PageHeap::end_surges() {
-  surges.end();
+  repeats.surges.end();
   for_each([this](Yard& each) {
-    if (each.keeps_for_surges()) wait_for(each.id(), [](Yard& its) { its.review(); });
+    if (each.keeps_for_repeats()) wait_for(each.id(), [](Yard& its) { its.review(); });
   });
 }
 
@@ -150,6 +153,10 @@ Totals PageHeap::totals() {
 
 void PageHeap::verify() {
   wait_for_each([](Yard& each) { each.verify(); });
+}
+
+bool PageHeap::wants_as_pin(std::size_t size) {
+  return size < 2 * size_wanted_as_pin && size_wanted_as_pin < 2 * size;
 }
 
 bool PageHeap::on_huge_pages() { return usual_yard().on_huge_pages(); }
@@ -172,7 +179,7 @@ void PageHeap::before_fork() {
 bool PageHeap::start_in_child() {
   const bool had_grown = first_yard.has_grown();
   later_yard = nullptr;
-  surges.start_in_child();
+  repeats.start_in_child();
   for_each([](Yard& each) { each.start_in_child(); });
   return had_grown;
 }

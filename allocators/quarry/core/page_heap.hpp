@@ -48,6 +48,8 @@ class PageHeap {
 
   // Hints, which wait for nothing.
   bool on_huge_pages();
+  /// Whether this thread should give a block a span of its own, although a run could hold it.
+  static bool wants_as_pin(std::size_t size);
   std::size_t packed_bytes();
 
   void before_fork();

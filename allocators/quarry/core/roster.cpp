@@ -13,8 +13,6 @@ using Row = Roster::Row;
 /// all memory. So the unused heaps together hold about twice that, however many there are.
 constexpr std::size_t kLookEvery = kMiB;
 constexpr std::size_t kShareBetweenLooks = 16;
-/// Memory that would be kept for a surge may as well lie in heaps, whose threads will want it.
-constexpr std::size_t kShareOfSurges = 4;
 /// A thread can be busy for ever and never need its inbox.
 constexpr std::size_t kMostUnread = 4 * kMiB;
 
@@ -159,8 +157,8 @@ void Roster::retire(Heap& heap) {
   give_up(heap);
   vacated_on_this_core().store(&heap, std::memory_order_release);
   if (runs_left > kFewRuns) {
-    surges.note_scattered(runs_left * kPinnedByRun);
-  } else if (surges.room() != 0 && !exited_threads_left_blocks()) {
+    repeats.note_scattered(runs_left * kPinnedByRun);
+  } else if (repeats.surges.room() != 0 && !exited_threads_left_blocks()) {
     page_heap.end_surges();
   }
 }
@@ -217,15 +215,12 @@ void Roster::rest_if(Wanted wanted) {
 void Roster::note_stock(std::size_t bytes) {
   if (heaps_made_.load(std::memory_order_relaxed) == 1) return;
   const std::size_t stock = stock_since_look_.fetch_add(bytes, std::memory_order_relaxed) + bytes;
-  const std::size_t slack = surges.room() / kShareOfSurges;
-  if (stock < kLookEvery + slack + look_every_.load(std::memory_order_relaxed) ||
+  if (stock < kLookEvery + look_every_.load(std::memory_order_relaxed) ||
       looking_.exchange(true, std::memory_order_acquire)) {
     return;
   }
   stock_since_look_.store(0, std::memory_order_relaxed);
-  rest_if([=](Heap& heap) {
-    return heap.owner_stayed_away() || heap.unread_bytes() > kMostUnread + slack;
-  });
+  rest_if([](Heap& heap) { return heap.owner_stayed_away() || heap.unread_bytes() > kMostUnread; });
   page_heap.review();
   look_every_.store(page_heap.packed_bytes() / kShareBetweenLooks, std::memory_order_relaxed);
   looking_.store(false, std::memory_order_release);

@@ -50,6 +50,8 @@ struct Request {
   std::size_t block_size = 0;
   /// Bytes that the program is known to have asked for since this caller's last request.
   std::size_t demand = 0;
+  /// Whether the span is a single block for the program.
+  bool is_block = false;
 
   std::size_t largest_block() const { return block_size != 0 ? block_size : size; }
 };
@@ -71,6 +73,8 @@ struct Grant : Span {
   char* zero_from = nullptr;
   /// The bytes before that are unlikely to be resident, so writing zeros would waste memory.
   bool thin = false;
+  /// The yard would like the next such block to have a span of its own. See `Pins`.
+  bool wants_pin = false;
 };
 
 }  // namespace quarry

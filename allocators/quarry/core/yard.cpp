@@ -1,9 +1,14 @@
 #include "yard.hpp"
 
+#include <utility>
+
 #include "mapping.hpp"
 
 namespace quarry {
 namespace {
+
+/// Every pin is an extra visit to a yard, so they are this far apart unless the heap is growing.
+constexpr std::size_t kPinSpacing = 256 * kKiB;
 
 bool is_packed(Lease lease) { return lease == Lease::kPacked || lease == Lease::kGuest; }
 
@@ -37,6 +42,7 @@ bool Yard::has_spare_for(const Request& request) const {
 
 Grant Yard::take(const Request& request, Range& to_prefault) {
   if (!extents_.reserve()) return {};
+  const std::size_t held_before = bytes_held();
   Grant grant;
   if (request.largest_block() <= kMaxNarrowBlock) {
     grant = packed_.take(request, to_prefault);
@@ -53,7 +59,27 @@ Grant Yard::take(const Request& request, Range& to_prefault) {
   grant.block_size = request.block_size;
   risked_on_guests_ += risk_of(grant);
   extents_.set_aside();
+  report_in_use();
+  if (request.is_block && grant.lease != Lease::kOneOff && repeats.pins.are_wanted())
+    repeats.pins.note_taken(grant.begin);
+  grant.wants_pin = wants_pin_after(request, bytes_held() > held_before);
   return grant;
+}
+
+void Yard::report_in_use() {
+  const std::size_t now = align_down(packed_.in_use() + loose_.in_reusable_spans(), kPinSpacing);
+  if (now != reported_in_use_) repeats.pins.note_in_use(std::exchange(reported_in_use_, now), now);
+}
+
+// A surge needs no pins, and rounding a block under a granule up to a span would waste too much.
+bool Yard::wants_pin_after(const Request& request, bool grew) {
+  if (!repeats.pins.are_wanted() || repeats.surges.room() != 0 ||
+      request.largest_block() < kGranule)
+    return false;
+  taken_since_pin_ += request.size;
+  if (!grew && taken_since_pin_ < kPinSpacing) return false;
+  taken_since_pin_ = 0;
+  return true;
 }
 
 // A guest that grows is copied out, used or not, which frees its place for the next. One-offs must
@@ -93,7 +119,7 @@ void Yard::let_go() {
     // The rest of the latest huge page is not spare: the yard's own threads are about to use it.
     publish(packed_spare_, packed_.idle() > kHugePage ? packed_.spare() : 0);
     publish(loose_spare_, loose_.spare());
-    publish(keeps_for_surges_, packed_.keeps_for_surges() || loose_.keeps_for_surges());
+    publish(keeps_for_repeats_, packed_.keeps_for_repeats() || loose_.keeps_for_repeats());
     if (inbox_.try_let_go()) return meter::end(meter::Activity::kInYard);
     inbox_.take().for_each([this](void* left) {
       const Errand errand = *static_cast<Errand*>(left);
@@ -109,13 +135,15 @@ void Yard::put_away(Span span, Cause cause) {
     return mapping::unmap(span);
   }
   if (cause == Cause::kScattered) {
-    surges.note_scattered(span.size());
+    repeats.note_scattered(span.size());
   } else if (cause != Cause::kUnused) {
-    surges.note_orderly(span.size());
+    repeats.surges.note_orderly(span.size());
   }
   extents_.take_back();
   risked_on_guests_ -= risk_of(span);
+  if (span.block_size == 0) repeats.pins.note_freed(span.begin);
   give_to_zone(span);
+  report_in_use();
 }
 
 void Yard::give_to_zone(Span span) {
@@ -157,7 +185,7 @@ bool Yard::release_all(std::size_t least_unmapped) {
 }
 
 bool Yard::is_due_for_review() const {
-  return keeps_for_surges() &&
+  return keeps_for_repeats() &&
          os::coarse_milliseconds() >=
              reviewed_at_.load(std::memory_order_relaxed) + Retention::kPeriodMilliseconds;
 }
@@ -170,7 +198,7 @@ void Yard::review() {
 
 void Yard::add_to(Totals& totals) const {
   totals.in_spans += bytes_in_use();
-  totals.idle += packed_.idle() + loose_.idle();
+  totals.idle += idle();
   totals.in_mappings += loose_.in_mappings();
   totals.mappings += loose_.mappings();
 }

@@ -29,7 +29,7 @@ class Yard {
   bool on_huge_pages() const { return packed_.on_huge_pages(); }
   /// As of the last time that the yard was let go.
   std::size_t packed_bytes() const { return packed_bytes_.load(std::memory_order_relaxed); }
-  bool keeps_for_surges() const { return keeps_for_surges_.load(std::memory_order_relaxed); }
+  bool keeps_for_repeats() const { return keeps_for_repeats_.load(std::memory_order_relaxed); }
   /// Whether it could serve the request from memory that is resident and would lie unused.
   bool has_spare_for(const Request& request) const;
   bool is_due_for_review() const;
@@ -48,7 +48,8 @@ class Yard {
 
   bool has_grown() const { return packed_.has_grown(); }
   std::size_t bytes_in_use() const { return packed_.in_use() + loose_.in_use(); }
-  std::size_t bytes_held() const { return bytes_in_use() + packed_.idle() + loose_.idle(); }
+  std::size_t idle() const { return packed_.idle() + loose_.idle(); }
+  std::size_t bytes_held() const { return bytes_in_use() + idle(); }
   void add_to(Totals& totals) const;
   void verify() const;
 
@@ -68,6 +69,8 @@ class Yard {
   };
 
   bool admit_guest(const Request& request, std::size_t risked_before = 0);
+  void report_in_use();
+  bool wants_pin_after(const Request& request, bool grew);
   void put_away(Span span, Cause cause);
   void give_to_zone(Span span);
 
@@ -75,6 +78,8 @@ class Yard {
   std::atomic<std::size_t> packed_bytes_{0};
   std::size_t risked_on_guests_ = 0;
   std::size_t one_off_guests_ = 0;
+  std::size_t reported_in_use_ = 0;
+  std::size_t taken_since_pin_ = 0;
   ExtentTable extents_;
   PackedZone packed_{extents_};
   LooseZone loose_{extents_};
@@ -82,7 +87,7 @@ class Yard {
   // Every thread reads these, and they seldom change.
   alignas(kCacheLine) std::atomic<std::size_t> packed_spare_{0};
   std::atomic<std::size_t> loose_spare_{0};
-  std::atomic<bool> keeps_for_surges_{false};
+  std::atomic<bool> keeps_for_repeats_{false};
   std::atomic<std::uint64_t> reviewed_at_{0};
   std::uint8_t id_ = 0;
   bool lost_ = false;

@@ -11,7 +11,7 @@ constexpr std::size_t kLockedArena = 128 * kKiB;
 
 }  // namespace
 
-constinit Surges surges;
+constinit Repeats repeats;
 
 std::size_t Zone::arena_length(std::size_t size) const {
   return std::clamp(std::max(mapped_ / 4, 4 * size), kLeastArena, kLongestArena);
@@ -121,7 +121,7 @@ bool Zone::unmap(ExtentPool& pool, Range extent, Range part) {
 }
 
 bool Zone::release_all(std::size_t least_unmapped) {
-  for_surges_ = surges.renew(for_surges_, 0);
+  for_repeats_ = repeats.renew(for_repeats_, 0);
   bool purged = false;
   const std::size_t page = os::page_size();
   dirty_.for_each(page, [&](Range dirty) { purged |= purge(dirty, dirty.aligned_to(page)); });

@@ -4,12 +4,12 @@
 
 #include "extent_pool.hpp"
 #include "os.hpp"
-#include "policy/surges.hpp"
+#include "policy/repeats.hpp"
 #include "span.hpp"
 
 namespace quarry {
 
-QUARRY_HIDDEN extern constinit Surges surges;
+QUARRY_HIDDEN extern constinit Repeats repeats;
 
 class Zone {
  public:
@@ -22,7 +22,7 @@ class Zone {
   std::size_t spare() const {
     return align_down(std::bit_floor(dirty_.largest().size()), ExtentPool::kSizeable);
   }
-  bool keeps_for_surges() const { return for_surges_ != 0; }
+  bool keeps_for_repeats() const { return for_repeats_ != 0; }
   void verify() const;
 
  protected:
@@ -46,7 +46,7 @@ class Zone {
   void hand_out(Range dirty, Range part);
   /// Returns the dirty extent that `range` joins.
   Range take_back(Range range);
-  void renew_share() { for_surges_ = surges.renew(for_surges_, dirty_.sizeable_bytes()); }
+  void renew_share() { for_repeats_ = repeats.renew(for_repeats_, dirty_.sizeable_bytes()); }
   bool lies_between_clean(Range dirty) const;
 
   enum class Pieces { kAny, kHugePages };
@@ -59,8 +59,8 @@ class Zone {
   ExtentTable& extents_;
   std::size_t in_use_ = 0;
   std::size_t mapped_ = 0;
-  /// Its share of the room that `surges` has.
-  std::size_t for_surges_ = 0;
+  /// Its share of the room that `repeats` has.
+  std::size_t for_repeats_ = 0;
   ExtentPool dirty_;
   ExtentPool clean_;
 

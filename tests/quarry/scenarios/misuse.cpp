@@ -54,6 +54,18 @@ SCENARIO(double_free) {
   }
 }
 
+// The child of a grown heap gets a new one, so its parent's blocks are another heap's.
+SCENARIO(double_free_of_an_inherited_block) {
+  Chain().add(kMiB, 100);
+  for (const std::size_t before : kFreedBefore) {
+    const std::vector<void*> blocks = some_blocks(before + 1);
+    in_a_child([&] {
+      some_blocks(1);
+      free_the_last_twice(blocks);
+    });
+  }
+}
+
 SCENARIO(double_free_of_another_threads_block) {
   for (const std::size_t before : kFreedBefore) {
     // The thread that frees has never allocated, and the owner is blocked.

@@ -39,7 +39,7 @@ SCENARIO(surges) {
 }
 
 // Each batch is freed just after the next has begun.
-SCENARIO(queue_of_large_buffers) {
+SCENARIO(queue_of_buffers) {
   constexpr std::size_t kBatch = 20 * kMiB;
   const std::size_t before = resident_bytes();
   const std::size_t count = kBatch / Scenario::argument;
@@ -82,10 +82,23 @@ SCENARIO(stream_of_wide_buffers) {
       }
     }
     for (void* block : queue) free(block);
+    EXPECT(resident_bytes() < before + 8 * kMiB);
   }).join();
   consumer.join();
   EXPECT(faulted_bytes() < 5 * kBatch);
-  EXPECT(resident_bytes() < before + 8 * kMiB);
+}
+
+// A lasting block that was taken before the work holds nothing in place.
+SCENARIO(scratch_after_a_lasting_block) {
+  const std::size_t before = resident_bytes();
+  free(filled_block(2 * kMiB));
+  filled_block(kMiB);
+  for (int job = 0; job < 6; ++job) {
+    Chain scratch;
+    scratch.add(40 * kMiB, Scenario::argument);
+    scratch.free_all();
+  }
+  EXPECT(resident_bytes() < before + 10 * kMiB);
 }
 
 // Gaps that are each too short for the next block must be joined up, not left behind.
