@@ -60,8 +60,9 @@ Grant Yard::take(const Request& request, Range& to_prefault) {
   risked_on_guests_ += risk_of(grant);
   extents_.set_aside();
   report_in_use();
-  if (request.is_block && grant.lease != Lease::kOneOff && repeats.pins.are_wanted())
+  if (request.is_block && grant.lease != Lease::kOneOff && repeats.pins.are_wanted()) {
     repeats.pins.note_taken(grant.begin);
+  }
   grant.wants_pin = wants_pin_after(request, bytes_held() > held_before);
   return grant;
 }
@@ -74,8 +75,9 @@ void Yard::report_in_use() {
 // A surge needs no pins, and rounding a block under a granule up to a span would waste too much.
 bool Yard::wants_pin_after(const Request& request, bool grew) {
   if (!repeats.pins.are_wanted() || repeats.surges.room() != 0 ||
-      request.largest_block() < kGranule)
+      request.largest_block() < kGranule) {
     return false;
+  }
   taken_since_pin_ += request.size;
   if (!grew && taken_since_pin_ < kPinSpacing) return false;
   taken_since_pin_ = 0;
