@@ -11,6 +11,8 @@ SKIPPED = {
         "*no-prefault*",
         "*no-huge-pages*",
         "test_placement_of_runs*",
+        "test_a_stream_of_buffers_*",
+        "test_replacing_large_buffers_*",
     ],
     "qemu drops advice about huge pages": [
         "test_what_was_given_back_stays_given_back*",
@@ -25,6 +27,7 @@ SKIPPED = {
         "*thread_exit_destructors*",
         "*trim_reaches_a_sleeping_threads_cache*",
         "test_memory_is_kept_between_surges_*",
+        "test_repeated_work_that_is_freed_in_order_*",
         "test_small_gaps_go_back",
         "test_small_process_stays_near_glibc*",
         "test_idle_threads_cost_a_few_pages_each",

@@ -148,6 +148,7 @@ struct FaultingKernel {
 TEST(QuarryThinness, AbsentPagesAreExcusedUntilFaultsMayHaveFilledThem) {
   static char memory[8 * kMiB];
   Thinness<FaultingKernel> thinness;
+  FaultingKernel::resident = false;
   FaultingKernel::faulted = 100 * kMiB;
   EXPECT_TRUE(thinness.excuse({memory, memory + sizeof memory}));
   FaultingKernel::resident = true;
