@@ -87,9 +87,9 @@ TEST(QuarryPins, OnlyALiveBlockFromNearThePeakKeepsRoom) {
   EXPECT_EQ(room_with_one_left(40, 500 * kMiB), 0U);
 }
 
-TEST(QuarryPins, NoMoreIsKeptThanHasBeenMissed) {
+TEST(QuarryPins, WhatIsKeptFollowsWhatHasBeenMissed) {
   EXPECT_EQ(room_with_one_left(39, 0), 0U);
-  EXPECT_EQ(room_with_one_left(39, 5 * kMiB), 5 * kMiB);
+  EXPECT_EQ(room_with_one_left(39, kMiB), Pins::kRoomPerRegret * kMiB);
 }
 
 }  // namespace

@@ -131,7 +131,7 @@ void PackedZone::will_release(Range range, bool with_addresses) {
 // Giving back part of a huge page breaks it up, and gaps are the likeliest to be filled or to
 // merge. So they get a larger allowance than whole huge pages do.
 void PackedZone::limit_dirty() {
-  renew_share();
+  renew_share(retention_.least_kept());
   const std::size_t idle = dirty_.sizeable_bytes();
   const std::size_t keep =
       retention_.bytes_to_keep(idle, in_use_ + for_repeats_, os::coarse_milliseconds);

@@ -7,11 +7,15 @@ namespace {
 /// first, so that memory is spread over no more yards than it must be.
 constexpr std::size_t kWorthStaying = 2 * kHugePage;
 
+/// Every pin is an extra visit to a yard, so they are this far apart unless the heap is growing.
+constexpr std::size_t kPinSpacing = 256 * kKiB;
+
 QUARRY_TABLE(extents) ExtentTable::Record first_records[8192];
 constinit Yard first_yard{ExtentTable(first_records)};
 QUARRY_THREAD_LOCAL Yard* later_yard = nullptr;
-/// Only a block like those that fill the heap says anything about them.
-QUARRY_THREAD_LOCAL std::size_t size_wanted_as_pin = 0;
+QUARRY_THREAD_LOCAL std::size_t bytes_since_pin = 0;
+/// The size of block that this thread's last request grew the heap for, or 0.
+QUARRY_THREAD_LOCAL std::size_t grew_for = 0;
 
 Yard& usual_yard() { return later_yard != nullptr ? *later_yard : first_yard; }
 
@@ -100,7 +104,7 @@ Grant PageHeap::take(const Request& request) {
   later_yard = stays ? chosen : nullptr;
   chosen->let_go();
   os::prefault(to_prefault);
-  size_wanted_as_pin = grant.wants_pin ? request.largest_block() : 0;
+  grew_for = grant.grew ? request.largest_block() : 0;
   return grant;
 }
 
@@ -155,8 +159,15 @@ void PageHeap::verify() {
   wait_for_each([](Yard& each) { each.verify(); });
 }
 
+// Rounding a block under a granule up to a span would waste too much, and a surge needs no pins.
 bool PageHeap::wants_as_pin(std::size_t size) {
-  return size < 2 * size_wanted_as_pin && size_wanted_as_pin < 2 * size;
+  if (size < kGranule || !repeats.pins.are_wanted() || repeats.surges.room() != 0) return false;
+  bytes_since_pin += size;
+  // Only a block like those that fill the heap says anything about them.
+  const bool fills_heap = size < 2 * grew_for && grew_for < 2 * size;
+  if (!fills_heap && bytes_since_pin < kPinSpacing) return false;
+  bytes_since_pin = 0;
+  return true;
 }
 
 bool PageHeap::on_huge_pages() { return usual_yard().on_huge_pages(); }

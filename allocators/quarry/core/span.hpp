@@ -73,8 +73,8 @@ struct Grant : Span {
   char* zero_from = nullptr;
   /// The bytes before that are unlikely to be resident, so writing zeros would waste memory.
   bool thin = false;
-  /// The yard would like the next such block to have a span of its own. See `Pins`.
-  bool wants_pin = false;
+  /// Whether the yard had to take fresh memory.
+  bool grew = false;
 };
 
 }  // namespace quarry

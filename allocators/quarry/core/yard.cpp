@@ -7,8 +7,8 @@
 namespace quarry {
 namespace {
 
-/// Every pin is an extra visit to a yard, so they are this far apart unless the heap is growing.
-constexpr std::size_t kPinSpacing = 256 * kKiB;
+/// Every yard writes to the one count of bytes in use, so each reports in steps.
+constexpr std::size_t kReportStep = 256 * kKiB;
 
 bool is_packed(Lease lease) { return lease == Lease::kPacked || lease == Lease::kGuest; }
 
@@ -63,25 +63,13 @@ Grant Yard::take(const Request& request, Range& to_prefault) {
   if (request.is_block && grant.lease != Lease::kOneOff && repeats.pins.are_wanted()) {
     repeats.pins.note_taken(grant.begin);
   }
-  grant.wants_pin = wants_pin_after(request, bytes_held() > held_before);
+  grant.grew = bytes_held() > held_before;
   return grant;
 }
 
 void Yard::report_in_use() {
-  const std::size_t now = align_down(packed_.in_use() + loose_.in_reusable_spans(), kPinSpacing);
+  const std::size_t now = align_down(packed_.in_use() + loose_.in_reusable_spans(), kReportStep);
   if (now != reported_in_use_) repeats.pins.note_in_use(std::exchange(reported_in_use_, now), now);
-}
-
-// A surge needs no pins, and rounding a block under a granule up to a span would waste too much.
-bool Yard::wants_pin_after(const Request& request, bool grew) {
-  if (!repeats.pins.are_wanted() || repeats.surges.room() != 0 ||
-      request.largest_block() < kGranule) {
-    return false;
-  }
-  taken_since_pin_ += request.size;
-  if (!grew && taken_since_pin_ < kPinSpacing) return false;
-  taken_since_pin_ = 0;
-  return true;
 }
 
 // A guest that grows is copied out, used or not, which frees its place for the next. One-offs must

@@ -70,7 +70,6 @@ class Yard {
 
   bool admit_guest(const Request& request, std::size_t risked_before = 0);
   void report_in_use();
-  bool wants_pin_after(const Request& request, bool grew);
   void put_away(Span span, Cause cause);
   void give_to_zone(Span span);
 
@@ -79,7 +78,6 @@ class Yard {
   std::size_t risked_on_guests_ = 0;
   std::size_t one_off_guests_ = 0;
   std::size_t reported_in_use_ = 0;
-  std::size_t taken_since_pin_ = 0;
   ExtentTable extents_;
   PackedZone packed_{extents_};
   LooseZone loose_{extents_};

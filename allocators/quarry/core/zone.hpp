@@ -46,7 +46,10 @@ class Zone {
   void hand_out(Range dirty, Range part);
   /// Returns the dirty extent that `range` joins.
   Range take_back(Range range);
-  void renew_share() { for_repeats_ = repeats.renew(for_repeats_, dirty_.sizeable_bytes()); }
+  /// `floor` is kept in any case.
+  void renew_share(std::size_t floor) {
+    for_repeats_ = repeats.renew(for_repeats_, minus_or_zero(dirty_.sizeable_bytes(), floor));
+  }
   bool lies_between_clean(Range dirty) const;
 
   enum class Pieces { kAny, kHugePages };

@@ -19,6 +19,7 @@ namespace quarry {
 class Pins {
  public:
   static constexpr std::size_t kMostKept = 128 * kMiB;
+  static constexpr std::size_t kRoomPerRegret = 4;
 
   /// One yard's bytes in use have gone from `before` to `now`.
   void note_in_use(std::size_t before, std::size_t now) {
@@ -26,7 +27,9 @@ class Pins {
   }
 
   /// Memory that was given back has been wanted again.
-  void note_regret(std::size_t bytes) { publish(missed_, std::min(missed() + bytes, kMostKept)); }
+  void note_regret(std::size_t bytes) {
+    publish(missed_, std::min(missed() + kRoomPerRegret * bytes, kMostKept));
+  }
   bool are_wanted() const { return missed() != 0; }
 
   void note_taken(const void* block) {
