@@ -39,7 +39,7 @@ TEST(QuarryRepeats, AsMuchAsIsKeptMayBeFreedInOrder) {
   repeats.note_regret(5 * kMiB);
   const std::size_t share = repeats.renew(0, 20 * kMiB);
   repeats.note_scattered(500 * kMiB);
-  repeats.surges.note_orderly(19 * kMiB);
+  repeats.surges.note_orderly(23 * kMiB);
   EXPECT_FALSE(repeats.is_overdrawn());
   repeats.surges.note_orderly(kMiB);
   EXPECT_TRUE(repeats.is_overdrawn());
@@ -61,6 +61,20 @@ RC_GTEST_PROP(QuarryRepeats, ZonesShareOneLimit, (const std::vector<std::uint32_
     RC_ASSERT(share < idle + Repeats::kStep);
     RC_ASSERT(share >= idle || all == Surges::kMostKept);
   }
+}
+
+TEST(QuarryRepeats, APinFromBeforeASurgeDoesNotOutlastIt) {
+  const char block{};
+  Repeats repeats;
+  repeats.note_regret(5 * kMiB);
+  repeats.pins.note_in_use(0, 20 * kMiB);
+  repeats.pins.note_taken(&block);
+  repeats.pins.note_in_use(20 * kMiB, 0);
+  EXPECT_NE(repeats.pins.room(), 0U);
+  repeats.note_scattered(kMiB);
+  repeats.note_regret(5 * kMiB);
+  repeats.surges.end();
+  EXPECT_EQ(repeats.renew(0, 20 * kMiB), 0U);
 }
 
 // Takes a block of a MiB for each element, and then frees all but one.

@@ -105,6 +105,7 @@ Run* Heap::new_run(unsigned size_class, std::size_t demand) {
   if (useful < span.size() && page_heap.resize(span, useful)) span.end = span.begin + useful;
   if (target < longest) taken += static_cast<std::uint32_t>(span.size());
   taken_since_tidy_ += span.size();
+  taken_by_thread_ += span.size();
   // A fresh span often starts in the last page of the one before it.
   const Range used{span.begin, span.zero_from};
   const bool zeroed = block_size > kMaxNarrowBlock && used.size() < os::page_size();
@@ -146,11 +147,13 @@ void Heap::refile(Run* run) {
 }
 
 // Blocks freed in the order of their making, or its reverse, empty a run before they reach the
-// next.
-bool Heap::was_freed_scattered(const Run* partial) const {
+// next. Shutting the cache can break that order once, so it must happen twice in a row.
+bool Heap::was_freed_scattered(const Run* partial) {
   constexpr std::ptrdiff_t kLeastSmallClasses = 6;
+  Stock& stock = stocks_[partial->size_class];
+  const bool overtaken = stock.partial.has_two_behind(partial);
   const std::span small = std::span(rooms_).first(class_of(kKiB) + 1);
-  return stocks_[partial->size_class].partial.has_two_behind(partial) &&
+  return std::exchange(stock.last_was_overtaken, overtaken) && overtaken &&
          std::ranges::count_if(small, &Room::is_in_use) >= kLeastSmallClasses;
 }
 

@@ -80,6 +80,9 @@ class Heap : Caches, public Gate {
     return std::exchange(unreported_stock_, 0);
   }
 
+  /// The bytes of new runs since the last call, which its thread makes as it exits.
+  std::size_t close_account() { return std::exchange(taken_by_thread_, 0); }
+
   // Any thread may ask these.
   std::uint32_t id() const { return id_; }
   /// As of the last time that the heap was parked.
@@ -106,6 +109,8 @@ class Heap : Caches, public Gate {
     RunQueue partial;
     /// Bytes taken for runs so far, which sets the length of the next.
     std::uint32_t taken = 0;
+    /// Whether frees had reached other runs before they emptied the last one.
+    bool last_was_overtaken = false;
   };
 
   static constexpr std::size_t kFirstReport = 16 * kKiB;
@@ -126,7 +131,7 @@ class Heap : Caches, public Gate {
   Run* take_partial(unsigned size_class);
   void refile(Run* run);
   void give_back(Run* run);
-  bool was_freed_scattered(const Run* partial) const;
+  bool was_freed_scattered(const Run* partial);
   void refile_and_leave(Run* run);
   [[gnu::always_inline]] void route(void* block, Label label) {
     if (!owns(label)) [[unlikely]] {
@@ -155,6 +160,7 @@ class Heap : Caches, public Gate {
   std::size_t partial_runs_ = 0;
   std::size_t scattered_for_ = 0;
   std::size_t taken_since_tidy_ = 0;
+  std::size_t taken_by_thread_ = 0;
   std::size_t unreported_stock_ = 0;
   std::size_t report_at_ = 0;
   /// A bit for each class that has gained a partly used run since the heap was last parked.

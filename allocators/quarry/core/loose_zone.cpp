@@ -82,7 +82,7 @@ void LooseZone::give(Span span) {
   if (span.lease == Lease::kOneOff) in_one_offs_ -= span.size();
   const Range extent = take_back(span);
   if (extent.empty()) return;
-  renew_share(retention_.least_kept());
+  renew_share();
   if (span.lease == Lease::kOneOff && dirty_.sizeable_bytes() > for_repeats_) {
     purge(extent, span.aligned_to(os::page_size()));
     retention_.note_given_back(span.size());
@@ -210,7 +210,7 @@ void LooseZone::will_release(Range range, bool with_addresses) {
 // A longer stretch is what a shrinking heap leaves behind.
 void LooseZone::limit_dirty(Range freed) {
   thinness_.recount();
-  renew_share(retention_.least_kept());
+  renew_share();
   const std::size_t in_use = in_reusable_spans();
   const std::size_t for_largest = std::max(largest_.room(tide_.fall_to(in_use)), for_repeats_);
   const std::size_t allowance = for_largest + in_use;

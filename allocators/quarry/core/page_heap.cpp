@@ -159,9 +159,9 @@ void PageHeap::verify() {
   wait_for_each([](Yard& each) { each.verify(); });
 }
 
-// Rounding a block under a granule up to a span would waste too much, and a surge needs no pins.
+// Rounding a block under a granule up to a span would waste too much.
 bool PageHeap::wants_as_pin(std::size_t size) {
-  if (size < kGranule || !repeats.pins.are_wanted() || repeats.surges.room() != 0) return false;
+  if (size < kGranule || !repeats.pins.are_wanted()) return false;
   bytes_since_pin += size;
   // Only a block like those that fill the heap says anything about them.
   const bool fills_heap = size < 2 * grew_for && grew_for < 2 * size;

@@ -19,6 +19,8 @@ constexpr std::size_t kMostUnread = 4 * kMiB;
 /// More partly used runs than this mean that a thread has left blocks all over its heap.
 constexpr std::size_t kFewRuns = 16;
 constexpr std::size_t kPinnedByRun = 64 * kKiB;
+/// Those blocks may be older than the thread's own work, so they never answer for more than this.
+constexpr std::size_t kMostPinnedByThread = 8 * kMiB;
 
 QUARRY_TABLE(vacated) std::atomic<Heap*> vacated_on[256];
 QUARRY_TABLE(rows) std::atomic<Row*> later_rows[Label::kMaxOwner / 64];
@@ -152,13 +154,17 @@ Heap* Roster::create() {
 
 void Roster::retire(Heap& heap) {
   const std::size_t runs_before = heap.partial_runs();
-  if (heap.close()) rest(heap);
+  bool was_busy = false;
+  if (heap.close()) {
+    was_busy = heap.close_account() > kMostPinnedByThread;
+    rest(heap);
+  }
   const std::size_t runs_left = minus_or_zero(heap.partial_runs(), runs_before);
   give_up(heap);
   vacated_on_this_core().store(&heap, std::memory_order_release);
-  if (runs_left > kFewRuns) {
+  if (runs_left > kFewRuns && !was_busy) {
     repeats.note_scattered(runs_left * kPinnedByRun);
-  } else if (repeats.surges.room() != 0 && !exited_threads_left_blocks()) {
+  } else if (repeats.surges.room() != 0 && (was_busy || !exited_threads_left_blocks())) {
     page_heap.end_surges();
   }
 }

@@ -46,8 +46,8 @@ class Zone {
   void hand_out(Range dirty, Range part);
   /// Returns the dirty extent that `range` joins.
   Range take_back(Range range);
-  /// `floor` is kept in any case.
-  void renew_share(std::size_t floor) {
+  /// `floor` bytes need no share, being kept in any case.
+  void renew_share(std::size_t floor = 0) {
     for_repeats_ = repeats.renew(for_repeats_, minus_or_zero(dirty_.sizeable_bytes(), floor));
   }
   bool lies_between_clean(Range dirty) const;

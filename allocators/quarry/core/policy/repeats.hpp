@@ -21,9 +21,10 @@ class Repeats {
 
   void note_scattered(std::size_t bytes) { surges.note_scattered(bytes, shared_out()); }
 
+  /// A surge needs no pins, and those from before it must not outlast it.
   void note_regret(std::size_t bytes) {
     surges.note_regret(bytes);
-    pins.note_regret(bytes);
+    surges.room() != 0 ? pins.end() : pins.note_regret(bytes);
   }
 
   /// Exchanges a zone's `share` of the room for one that covers `idle` bytes, as far as it can.

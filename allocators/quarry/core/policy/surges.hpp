@@ -22,9 +22,9 @@ class Surges {
   /// The free bytes that may be kept for the next surge.
   std::size_t room() const { return room_.load(std::memory_order_relaxed); }
 
-  /// `kept` is the free memory that is kept now. Orderly frees may add as much again.
+  /// `kept` is the free memory that is kept now. Orderly frees may add as much again, and a little.
   void note_scattered(std::size_t bytes, std::size_t kept) {
-    publish(evidence_, std::min(evidence() + bytes, std::max(kFirstEvidence, kept)));
+    publish(evidence_, std::min(evidence() + bytes, kFirstEvidence + kept));
   }
 
   void note_orderly(std::size_t bytes) {
