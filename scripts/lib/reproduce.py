@@ -98,7 +98,9 @@ def main() -> None:
         shutil.copy(ROOT / name, staging)
     render = [sys.executable, "-m", "alloclab_report", "findings", "results", "FINDINGS.md"]
     if subprocess.run(render, cwd=staging, check=False).returncode != 0:
-        sys.exit(f"Drawing failed, so FINDINGS.md is as it was. The new results are in {staging}.")
+        # The next run empties the staging folder.
+        saved = staging.rename(staging.with_name(time.strftime("undrawn-%Y%m%d-%H%M%S")))
+        sys.exit(f"Drawing failed, so FINDINGS.md is as it was. The new results are in {saved}.")
     if not options.quick:
         publish(staging)
     print(f"Wrote {(staging if options.quick else ROOT) / 'FINDINGS.md'}")

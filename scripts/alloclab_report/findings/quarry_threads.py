@@ -8,7 +8,7 @@ def write(page: Page) -> None:
     result, varied = (page.result(name) for name in SECTION.needs)
     usual = result.select_groups(group="patterns")
     rows = {work: leads(group) for work, group in labelled([*usual, *varied.groups]).items()}
-    overall, swept = result.overall(group="patterns"), varied.overall()
+    overall, swept = result.overall(), varied.overall()
     ahead = [work for work, ratios in rows.items() if all_above(ratios)]
     behind = [work for work, ratios in rows.items() if all_above(ratios) is False]
     page.answer(
@@ -33,7 +33,10 @@ def write(page: Page) -> None:
     )
     page.chart(_quarry.lead_map(rows, "time"), "Quarry's time against each peer on threaded work")
     if behind:
-        best = {work: closest(rows[work]) for work in behind}
+        best = {
+            work: closest({name: lead for name, lead in rows[work].items() if lead.below()})
+            for work in behind
+        }
         page.table(
             ("where a peer is faster", "that peer", "its time ÷ Quarry's"),
             [(work, name, words.ratio(lead)) for work, (name, lead) in best.items()],
