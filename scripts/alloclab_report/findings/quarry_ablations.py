@@ -7,7 +7,7 @@ WITHOUT = {
     "no-small-start": "huge pages from the start",
     "no-small-runs": "full-length runs from the start",
     "no-prefault": "no pre-faulting",
-    "no-bump": "lists threaded through new runs",
+    "no-bump": "each new run linked all at once",
     "no-class-map": "class read from the run's header",
     "no-cache": "no cache of freed blocks",
     "no-checks": "no checks for misuse",
